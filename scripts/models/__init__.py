@@ -1,0 +1,1 @@
+"""The models that anesim bundles and is checked against. Start at `registry`."""
