@@ -1,0 +1,53 @@
+#include "anesim/base/encoding.hpp"
+
+#include <iconv.h>
+
+#include <optional>
+
+#include "anesim/base/error.hpp"
+
+namespace anesim {
+namespace {
+
+std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
+  std::string text(bytes.size() * 2, '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread > 0) return std::nullopt;
+  text.resize(text.size() - room);
+  return text;
+}
+
+const char* guess_encoding(std::string_view bytes) {
+  // Without a byte-order mark, the zero half of a first ASCII letter gives UTF-16 away.
+  if (bytes.starts_with("\xff\xfe") || (bytes.size() > 1 && bytes[1] == 0)) return "UTF-16LE";
+  if (bytes.starts_with("\xfe\xff") || (bytes.size() > 1 && bytes[0] == 0)) return "UTF-16BE";
+  return "UTF-8";
+}
+
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+}  // namespace
+
+std::string decode_text(std::string_view bytes) {
+  auto text = to_utf8(std::string(bytes), guess_encoding(bytes));
+  if (!text) text = to_utf8(std::string(bytes), "ISO-8859-1");
+  if (!text || text->find('\0') != std::string::npos) refuse("it is not a text file");
+  const std::string plain = replaced(replaced(*text, "\xef\xbb\xbf", ""), "\xc2\xa0", " ");
+  return replaced(replaced(replaced(plain, "\r\r\n", "\n"), "\r\n", "\n"), "\r", "\n");
+}
+
+}  // namespace anesim

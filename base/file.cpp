@@ -1,0 +1,98 @@
+#include "anesim/base/file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "anesim/base/error.hpp"
+
+namespace anesim {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(std::string_view verb, std::string_view what, int code = errno) {
+  refuse("cannot {} {}: {}", verb, what, std::generic_category().message(code));
+}
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(); }
+
+  int get() const { return number_; }
+  bool close() { return number_ >= 0 && ::close(std::exchange(number_, -1)) == 0; }
+
+ private:
+  int number_;
+};
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+Storage read_stream(int descriptor, const fs::path& path) {
+  std::string bytes;
+  std::array<char, 65536> chunk{};
+  while (const auto count = ::read(descriptor, chunk.data(), chunk.size())) {
+    if (count < 0 && errno != EINTR) fail("read", path.string());
+    if (count > 0) bytes.append(chunk.data(), count);
+  }
+  return Storage::copy_of(bytes);
+}
+
+}  // namespace
+
+Storage read_file(const fs::path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (file.get() < 0 || ::fstat(file.get(), &status) != 0) fail("read", path.string());
+  if (S_ISDIR(status.st_mode)) fail("read", path.string(), EISDIR);
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_stream(file.get(), path);
+
+  const auto size = static_cast<std::size_t>(status.st_size);
+  void* memory =
+      ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+  if (memory == MAP_FAILED) fail("read", path.string());
+  return {{static_cast<std::byte*>(memory), size},
+          std::shared_ptr<void>(memory, [size](void* mapped) { ::munmap(mapped, size); })};
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  std::error_code ignored;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), ignored);
+
+  // Renaming over a device or a pipe would replace it, so those are written in place.
+  const bool exists = fs::exists(path, ignored);
+  const bool special = exists && !fs::is_regular_file(path, ignored);
+  const fs::path final = exists && !special ? fs::canonical(path) : path;
+  const fs::path draft =
+      special ? final : fs::path(fmt::format("{}.{}.part", final.string(), getpid()));
+
+  Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (file.get() >= 0 && write_all(file.get(), bytes) && file.close() &&
+      (special || ::rename(draft.c_str(), final.c_str()) == 0)) {
+    return;
+  }
+  const int cause = errno;
+  if (!special) fs::remove(draft, ignored);
+  fail("write", path.string(), cause);
+}
+
+void write_stdout(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text)) fail("write", "standard output");
+}
+
+}  // namespace anesim

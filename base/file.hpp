@@ -1,0 +1,21 @@
+// Reading and writing whole files, with refusals that name the file and the cause.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "anesim/base/storage.hpp"
+
+namespace anesim {
+
+/// Maps the file, so that only the parts that are read take memory. Writes stay private.
+Storage read_file(const std::filesystem::path& path);
+
+/// The file appears whole or not at all. Missing parent folders are made.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Refuses when standard output does not take the text, as on a full disk or a closed pipe.
+void write_stdout(std::string_view text);
+
+}  // namespace anesim

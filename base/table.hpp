@@ -1,0 +1,21 @@
+// Aligned text tables for the terminal.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace anesim {
+
+using TableRow = std::vector<std::string>;
+
+/// `alignment` has an `l` or an `r` for each column.
+std::string format_table(const std::vector<TableRow>& rows, std::string_view alignment);
+
+/// The first row is the header.
+std::string format_markdown_table(const std::vector<TableRow>& rows);
+
+/// Keeps the end of `text`, which is where layer names differ.
+std::string shorten(std::string_view text, std::size_t width);
+
+}  // namespace anesim

@@ -1,0 +1,39 @@
+# Gives a target the project's warnings and floating-point rules.
+function(anesim_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # A fused multiply-add rounds once where the engine rounds twice, so none may appear unasked.
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -Wall -Wextra -Wshadow
+      -Wno-missing-field-initializers $<$<BOOL:${ANESIM_WERROR}>:-Werror>>)
+  # GCC 12 gives these for correct uses of std::vector and std::string once it has inlined them.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CXX>:-Wno-free-nonheap-object -Wno-restrict>)
+  endif()
+endfunction()
+
+# Makes the current folder the library anesim::NAME, from every source in it but EXCLUDE.
+# Its headers are included as "anesim/NAME/...", in the build tree as in an install.
+function(anesim_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "EXCLUDE" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(ARG_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/${ARG_EXCLUDE}/")
+  endif()
+  add_library(anesim_${name} STATIC ${sources})
+  add_library(anesim::${name} ALIAS anesim_${name})
+  set_target_properties(anesim_${name} PROPERTIES EXPORT_NAME ${name})
+  anesim_options(anesim_${name})
+  target_link_libraries(anesim_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+
+  # Each library has an include root of its own, so a folder that it does not link is not found.
+  set(root ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${root}/anesim)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/anesim/${name} SYMBOLIC)
+  target_include_directories(anesim_${name} PUBLIC
+    $<BUILD_INTERFACE:${root}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+  install(TARGETS anesim_${name} EXPORT anesimTargets)
+  install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/anesim/${name}
+    FILES_MATCHING PATTERN *.hpp)
+endfunction()

@@ -1,0 +1,5 @@
+include("${CMAKE_CURRENT_LIST_DIR}/Dependencies.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/anesimTargets.cmake")
+if(NOT TARGET anesim::anesim)
+  add_library(anesim::anesim ALIAS anesim::driver)
+endif()

@@ -1,0 +1,1 @@
+anesim_library(isa PUBLIC anesim::base PRIVATE yaml-cpp::yaml-cpp)

@@ -1,0 +1,20 @@
+// The .anep file: a versioned, checksummed encoding of a program.
+#pragma once
+
+#include <string>
+
+#include "anesim/isa/program.hpp"
+
+namespace anesim::isa {
+
+inline constexpr std::uint32_t kFormatVersion = 1;
+
+bool is_program_file(std::string_view bytes);
+
+std::string encode(const Program& program);
+std::string encode(const Task& task);
+
+/// Constants share `file`. The result is well formed, but has not been through the checker.
+Program decode(const Storage& file);
+
+}  // namespace anesim::isa

@@ -1,0 +1,183 @@
+#include "anesim/isa/cost.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace anesim::isa {
+namespace {
+
+/// The aligned units of `size` bytes that the runs of `region` touch.
+int64_t units_touched(const Region& region, int64_t size) {
+  // Runs start at multiples of `step` past the first one's offset, each about equally often.
+  int64_t step = size;
+  for (const RegionLoop& loop : region.loops()) {
+    if (loop.stride % step != 0) step = std::gcd(step, loop.stride);
+  }
+  const int64_t reach = round_up(region.start().value % step + region.run().count, step);
+  const int64_t apart = ceil_div(region.runs() * (reach + size - step), size);
+  // Runs that lie close together share units.
+  const int64_t together = ceil_div(region.end().value, size) - region.start().value / size;
+  return std::min(apart, together) * region.repeats();
+}
+
+void add_access(Cost& cost, const Piece& piece, const Box& box, int64_t element, int64_t times,
+                const Target& target) {
+  for_each_block(piece, box, [&](const Block& block) {
+    const Region region(block, element);
+    if (piece.space == Space::dram) {
+      cost.dram += burst_bytes(region, target) * times;
+      return;
+    }
+    const int64_t words = units_touched(region, target.sram.bank_width.count) * times;
+    cost.sram += target.sram.bank_width * words;
+    cost.banks += Cycles(ceil_div(words, banks_reached(region, target)));
+  });
+}
+
+void add_slot_access(Cost& cost, const Operand& operand, const Box& box, int64_t times,
+                     const Target& target) {
+  const int64_t element = size_of(operand.dtype);
+  if (operand.staging.space == Space::kernel) {
+    cost.kernel += Bytes(volume(box.extent) * element * times);
+  } else {
+    add_access(cost, operand.staging, {{}, box.extent}, element, times, target);
+  }
+}
+
+/// The channels of one group share an input, and a core takes up to `width` of them at a time.
+int64_t rounds(const Tile& tile, int64_t width, const Target& target) {
+  return ceil_div(tile.out.extent[kG] * ceil_div(tile.out.extent[kC], width), target.engine.cores);
+}
+
+int64_t position_rounds(const Tile& tile, const Target& target) {
+  const Dims& extent = tile.out.extent;
+  return ceil_div(extent[kN] * extent[kH] * extent[kW], target.engine.positions_per_cycle);
+}
+
+int64_t operations_of(const Task& task, const Tile& tile) {
+  if (task.op == Opcode::gather) return volume(tile.out.extent);
+  const int64_t visited = volume(tile.out.extent) * tile.depth_extent * task.window.taps();
+  if (task.op == Opcode::conv) return visited;
+  const bool given_statistics = task.form() == Form::row && task.find(Role::in1) != nullptr;
+  return visited * (given_statistics ? 1 : info(task.op).operations);
+}
+
+int64_t times_accessed(const Task& task, const Operand& operand, const Tile& tile,
+                       const Target& target) {
+  if (!is_used(task, operand, tile)) return 0;
+  if (operand.role == Role::partial)
+    return (starts_sum(tile) ? 0 : 1) + (ends_sum(task, tile) ? 0 : 1);
+  if (operand.role == Role::kernel) return position_rounds(tile, target);
+  if (operand.role != Role::in0) return 1;
+  if (task.op == Opcode::conv)
+    return ceil_div(tile.out.extent[kC], target.engine.accumulators * target.engine.cores);
+  return task.form() == Form::row && task.find(Role::in1) == nullptr ? info(task.op).operations : 1;
+}
+
+}  // namespace
+
+Cost& Cost::operator+=(const Cost& other) {
+  unit += other.unit;
+  dram += other.dram;
+  sram += other.sram;
+  banks += other.banks;
+  kernel += other.kernel;
+  operations += other.operations;
+  return *this;
+}
+
+int64_t banks_reached(const Region& region, const Target& target) {
+  const int64_t banks = target.sram.banks;
+  const int64_t word = target.sram.bank_width.count;
+  const int64_t words_a_run = ceil_div(region.run().count, word);
+  if (region.loops().empty() || words_a_run >= banks) return banks;
+  const int64_t stride = region.loops().front().stride;
+  if (stride % word != 0) return banks;
+  return std::min(banks, banks / std::gcd(stride / word, banks) * words_a_run);
+}
+
+Bytes burst_bytes(const Region& region, const Target& target) {
+  return target.dram.burst * units_touched(region, target.dram.burst.count);
+}
+
+Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
+                   const Target& target) {
+  Cost cost;
+  const Box box = stored_box(task, operand, tile);
+  // A planar task's gain is fetched ahead, whichever step first uses it.
+  const bool waits_for_sum =
+      operand.staging.space == Space::kernel && !is_used(task, operand, tile);
+  if (box.empty() || waits_for_sum) return cost;
+  const int64_t element = size_of(operand.dtype);
+  for (const Piece& piece : operand.pieces) add_access(cost, piece, box, element, 1, target);
+  add_slot_access(cost, operand, box, 1, target);
+  cost.unit = Cycles(ceil_div(volume(box.extent) * element, target.dma.width.count));
+  return cost;
+}
+
+Cycles compute_cycles(const Task& task, const Tile& tile, const Target& target) {
+  switch (task.unit()) {
+    case Unit::mac:
+      return Cycles(rounds(tile, target.engine.channels_per_cycle, target) *
+                    position_rounds(tile, target) * tile.depth_extent * task.window.taps());
+    case Unit::planar: return Cycles(ceil_div(operations_of(task, tile), target.planar.lanes));
+    default:
+      return Cycles(ceil_div(volume(tile.out.extent) * size_of(task.operands[0].dtype),
+                             target.dma.width.count));
+  }
+}
+
+Cost work_cost(const Task& task, const Tile& tile, const Target& target) {
+  Cost cost;
+  cost.unit = compute_cycles(task, tile, target);
+  cost.operations = operations_of(task, tile);
+  for (const Operand& operand : task.operands) {
+    const int64_t times = times_accessed(task, operand, tile, target);
+    if (times == 0) continue;
+    const Box box = stored_box(task, operand, tile);
+    if (operand.staged()) {
+      add_slot_access(cost, operand, box, times, target);
+      continue;
+    }
+    for (const Piece& piece : operand.pieces)
+      add_access(cost, piece, box, size_of(operand.dtype), times, target);
+  }
+  return cost;
+}
+
+Cost job_cost(const Task& task, const Grid& grid, Job job, const Target& target) {
+  const Tile tile = grid.tile(job.step);
+  if (job.stage == Stage::work) return work_cost(task, tile, target);
+  Cost cost;
+  for (const Operand& operand : task.operands) {
+    if (grid.moves(operand, job)) cost += transfer_cost(task, operand, tile, target);
+  }
+  return cost;
+}
+
+Cycles dram_latency(const Target& target) {
+  return Cycles(std::llround(target.dram.latency * 1e-6 * target.engine.clock));
+}
+
+double dispatch_microseconds(const Target& target) {
+  const auto& stage = target.host.dispatch;
+  return stage.user + stage.request + stage.doorbell + stage.firmware + stage.completion;
+}
+
+double host_microseconds(const HostCall& call, const Target& target) {
+  const double seconds = std::max(static_cast<double>(call.operations) / target.host.operation_rate,
+                                  call.bytes.real() / target.host.bandwidth);
+  return target.host.operator_overhead + seconds * 1e6;
+}
+
+Cycles lower_bound(const Program& program) {
+  int64_t macs = 0;
+  for (const LayerInfo& layer : program.layers) {
+    if (layer.unit == Unit::mac) macs = checked_add(macs, layer.macs);
+  }
+  const auto traffic =
+      static_cast<int64_t>(program.compulsory_bytes.real() / program.target.dram_bytes_per_cycle());
+  return Cycles(std::max(macs / program.target.peak_macs_per_cycle(), traffic));
+}
+
+}  // namespace anesim::isa

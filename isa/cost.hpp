@@ -1,0 +1,49 @@
+// What one job costs each unit and memory when nothing else runs. The compiler's estimates and
+// the simulator's units both call these; the simulator adds overlap and contention.
+#pragma once
+
+#include "anesim/isa/grid.hpp"
+#include "anesim/isa/program.hpp"
+#include "anesim/isa/region.hpp"
+
+namespace anesim::isa {
+
+struct Cost {
+  Cycles unit;   ///< Of the unit itself, with ideal memories.
+  Bytes dram;    ///< In whole bursts.
+  Bytes sram;    ///< In whole words.
+  Cycles banks;  ///< Of the SRAM, conflicts included.
+  Bytes kernel;  ///< Written to or read from kernel memory.
+  int64_t operations = 0;
+
+  Cost& operator+=(const Cost& other);
+};
+
+/// The banks that the rows of `region` fall in. Each serves a word a cycle.
+int64_t banks_reached(const Region& region, const Target& target);
+
+/// The bytes that DRAM moves to read or write `region`.
+Bytes burst_bytes(const Region& region, const Target& target);
+
+/// One DMA transfer between the operand's pieces and its staging slot.
+Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
+                   const Target& target);
+
+/// The cycles of the unit's arithmetic for one tile.
+Cycles compute_cycles(const Task& task, const Tile& tile, const Target& target);
+
+/// The unit's arithmetic for one tile, with its SRAM reads and writes.
+Cost work_cost(const Task& task, const Tile& tile, const Target& target);
+
+/// All that one stage does for one step.
+Cost job_cost(const Task& task, const Grid& grid, Job job, const Target& target);
+
+Cycles dram_latency(const Target& target);
+
+double dispatch_microseconds(const Target& target);
+double host_microseconds(const HostCall& call, const Target& target);
+
+/// The larger of the MAC array's time at its peak rate and the time of the compulsory traffic.
+Cycles lower_bound(const Program& program);
+
+}  // namespace anesim::isa

@@ -1,0 +1,230 @@
+#include "anesim/isa/target.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+
+#include "anesim/base/table.hpp"
+#include "anesim/base/text.hpp"
+
+namespace anesim::isa {
+namespace {
+
+/// Reads and writes one member as text.
+struct Codec {
+  std::string values;
+  std::function<void(std::string_view)> parse;
+  std::function<std::string()> print;
+};
+
+/// `timing` keys may change after compilation; a program is laid out for its `layout` keys.
+enum Role : std::uint8_t { layout, timing };
+
+struct Key {
+  std::string_view name;
+  Role role;
+  Codec codec;
+  std::string_view meaning;
+};
+
+template <class T, class Parse, class Print>
+Codec ranged(T& member, T low, T high, Parse parse, Print print) {
+  const std::string values = fmt::format("{} to {}", print(low), print(high));
+  return {values,
+          [=, &member](std::string_view text) {
+            const T value = parse(text);
+            if (!(value >= low && value <= high)) refuse("{} is outside {}", text, values);
+            member = value;
+          },
+          [print, &member] { return print(member); }};
+}
+
+Codec count(int64_t& member, int64_t low, int64_t high) {
+  return ranged(member, low, high, parse_integer, [](int64_t n) { return std::to_string(n); });
+}
+
+Codec ratio(double& member, double low, double high) {
+  return ranged(member, low, high, parse_real, [](double x) { return fmt::format("{}", x); });
+}
+
+Codec quantity(double& member, Dimension dimension, double low, double high) {
+  return ranged(
+      member, low, high, [=](std::string_view text) { return parse_quantity(text, dimension); },
+      [=](double value) { return exact_quantity(value, dimension); });
+}
+
+Codec rate(double& member) { return quantity(member, Dimension::frequency, 1e6, 1e14); }
+Codec bandwidth(double& member) { return quantity(member, Dimension::bandwidth, 1e6, 1e15); }
+Codec duration(double& member) { return quantity(member, Dimension::time, 0, 1e6); }
+
+Codec size(Bytes& member, int64_t high) {
+  return ranged(
+      member, Bytes(1), Bytes(high),
+      [](std::string_view text) {
+        return Bytes(std::llround(std::clamp(parse_quantity(text, Dimension::bytes), -1.0, 1e18)));
+      },
+      [](Bytes bytes) { return exact_quantity(bytes.real(), Dimension::bytes); });
+}
+
+Codec flag(bool& member) {
+  return {"true, false",
+          [&member](std::string_view text) {
+            constexpr auto kWords =
+                std::to_array<std::string_view>({"false", "true", "no", "yes", "off", "on"});
+            member = choose(lower_case(text), kWords) % 2 == 1;
+          },
+          [&member] { return std::string(member ? "true" : "false"); }};
+}
+
+Codec features(Features& member) {
+  return {fmt::format("a list of: {}", join(kNames<Feature>, ", ")),
+          [&member](std::string_view text) {
+            if (text.starts_with('[') && text.ends_with(']'))
+              text = text.substr(1, text.size() - 2);
+            Features listed;
+            for (const auto item : split(text, ',')) {
+              if (!trim(item).empty()) listed[parse_enum<Feature>(lower_case(trim(item)))] = true;
+            }
+            member = listed;
+          },
+          [&member] {
+            std::vector<std::string_view> listed;
+            for (const Feature feature : all_of<Feature>()) {
+              if (member[feature]) listed.push_back(name_of(feature));
+            }
+            return fmt::format("[{}]", join(listed, ", "));
+          }};
+}
+
+Codec word(std::string& member) {
+  return {"text", [&member](std::string_view text) { member = text; },
+          [&member] { return member; }};
+}
+
+constexpr int64_t kKiB = 1024;
+constexpr int64_t kGiB = kKiB * kKiB * kKiB;
+
+std::vector<Key> keys_of(Target& t) {
+  auto& dispatch = t.host.dispatch;
+  auto& limit = t.envelope;
+  // clang-format off
+  return {
+    {"name", timing, word(t.name), "Shown in results."},
+    {"engine.clock", timing, rate(t.engine.clock), "Clock of every engine unit."},
+    {"engine.cores", layout, count(t.engine.cores, 1, 4096), "MAC cores. Output channels are dealt to them in turn."},
+    {"engine.channels_per_cycle", timing, count(t.engine.channels_per_cycle, 1, 4096), "Output channels of one group that a core advances in a cycle."},
+    {"engine.positions_per_cycle", timing, count(t.engine.positions_per_cycle, 1, 65536), "Output positions that a core advances in a cycle."},
+    {"engine.accumulators", timing, count(t.engine.accumulators, 1, 4096), "Output channels that a core sums in one pass over the input."},
+    {"engine.kernel_memory", layout, size(t.engine.kernel_memory, kGiB), "Coefficient memory of each core, filled from DRAM only."},
+    {"engine.task_overhead", timing, count(t.engine.task_overhead, 0, 1000000), "Cycles that a unit spends setting up each task."},
+    {"engine.task_window", layout, count(t.engine.task_window, 1, 64), "Tasks that may be in flight together."},
+    {"planar.lanes", timing, count(t.planar.lanes, 1, 65536), "Element operations of the planar engine in a cycle."},
+    {"sram.size", layout, size(t.sram.size, 64 * kGiB), "The scratchpad, which is also the compiler's working set."},
+    {"sram.banks", timing, count(t.sram.banks, 1, 4096), "Banks. Each serves one word a cycle."},
+    {"sram.bank_width", timing, size(t.sram.bank_width, 4 * kKiB), "The word of a bank."},
+    {"sram.row_alignment", layout, size(t.sram.row_alignment, 4 * kKiB), "Tensor rows in SRAM start at multiples of this."},
+    {"sram.partition_margin", layout, ratio(t.sram.partition_margin, 0, 1), "Share of SRAM that resident tensors may fill. The rest stages tiles."},
+    {"dram.size", layout, size(t.dram.size, 64 * kKiB * kGiB), "Memory that a program may address."},
+    {"dram.bandwidth", timing, bandwidth(t.dram.bandwidth), "Shared by all three DMA engines."},
+    {"dram.latency", timing, duration(t.dram.latency), "From a transfer's request to its first byte."},
+    {"dram.burst", timing, size(t.dram.burst, 4 * kKiB), "DRAM moves whole aligned bursts, so short runs waste bandwidth."},
+    {"dram.row_alignment", layout, size(t.dram.row_alignment, 4 * kKiB), "Tensor rows in DRAM start at multiples of this."},
+    {"dma.width", timing, size(t.dma.width, 64 * kKiB), "What each DMA engine can move in a cycle."},
+    {"dma.reads_take_turns", timing, flag(t.dma.reads_take_turns), "Kernel and tile reads use DRAM one after the other, not together."},
+    {"host.dispatch.user", timing, duration(dispatch.user), "Dispatch stage: the caller's library. Every stage is paid once for each engine segment."},
+    {"host.dispatch.request", timing, duration(dispatch.request), "Dispatch stage: the driver builds the request."},
+    {"host.dispatch.doorbell", timing, duration(dispatch.doorbell), "Dispatch stage: the doorbell."},
+    {"host.dispatch.firmware", timing, duration(dispatch.firmware), "Dispatch stage: the firmware starts the task list."},
+    {"host.dispatch.completion", timing, duration(dispatch.completion), "Dispatch stage: the caller learns that the segment is done."},
+    {"host.copy_in_bandwidth", timing, bandwidth(t.host.copy_in_bandwidth), "Copying inputs into the engine's buffers, for `host_copy_us`."},
+    {"host.copy_out_bandwidth", timing, bandwidth(t.host.copy_out_bandwidth), "Copying outputs out of them."},
+    {"host.operation_rate", timing, rate(t.host.operation_rate), "Element operations a second of an operator on the host."},
+    {"host.bandwidth", timing, bandwidth(t.host.bandwidth), "Memory bandwidth of an operator on the host."},
+    {"host.operator_overhead", timing, duration(t.host.operator_overhead), "Fixed time of each operator on the host."},
+    {"envelope.max_rank", layout, count(limit.max_rank, 5, 5), "Axes of an operand. Descriptors have five."},
+    {"envelope.max_channels", layout, count(limit.max_channels, 1, kGiB), "Input or output channels of a convolution tile."},
+    {"envelope.max_height", layout, count(limit.max_height, 1, kGiB), "Height of a tile."},
+    {"envelope.max_width", layout, count(limit.max_width, 1, kGiB), "Width of a tile."},
+    {"envelope.max_kernel_height", layout, count(limit.max_kernel_height, 1, 65535), "Rows of a convolution kernel."},
+    {"envelope.max_kernel_width", layout, count(limit.max_kernel_width, 1, 65535), "Columns of a convolution kernel."},
+    {"envelope.max_index_axis", layout, count(limit.max_index_axis, 1, 2048), "Length of an arg-max or gather axis. An index is an fp16, which is exact up to 2048."},
+    {"envelope.validator_rejects", layout, features(limit.validator_rejects), "What the first gate, the validator, stops."},
+    {"envelope.codegen_rejects", layout, features(limit.codegen_rejects), "What passes the validator and is stopped by the second gate, code generation."},
+  };
+  // clang-format on
+}
+
+const Key& find_key(const std::vector<Key>& keys, std::string_view name) {
+  const auto found = std::ranges::find(keys, lower_case(name), &Key::name);
+  if (found != keys.end()) return *found;
+  std::vector<std::string_view> known;
+  known.reserve(keys.size());
+  for (const Key& key : keys) known.push_back(key.name);
+  refuse("unknown target key '{}'; did you mean '{}'?", name, nearest(lower_case(name), known));
+}
+
+void assign(const Key& key, std::string_view value) {
+  within(key.name, [&] { key.codec.parse(trim(value)); });
+}
+
+}  // namespace
+
+void set_key(Target& target, const Setting& setting) {
+  const auto keys = keys_of(target);
+  assign(find_key(keys, setting.key), setting.value);
+}
+
+void set_timing_key(Target& target, const Setting& setting) {
+  Target changed = target;
+  const auto keys = keys_of(changed);
+  const Key& key = find_key(keys, setting.key);
+  const std::string before = key.codec.print();
+  assign(key, setting.value);
+  if (key.role != timing && key.codec.print() != before) {
+    refuse(
+        "the program was compiled for {}={}, which is not a timing key; compile the model again "
+        "with --set {}={}",
+        key.name, before, key.name, setting.value);
+  }
+  target = changed;
+}
+
+std::vector<Setting> settings_of(const Target& target) {
+  Target copy = target;
+  std::vector<Setting> settings;
+  for (const Key& key : keys_of(copy))
+    settings.push_back({std::string(key.name), key.codec.print()});
+  return settings;
+}
+
+Target target_from(std::span<const Setting> settings) {
+  Target target;
+  const auto keys = keys_of(target);
+  std::set<std::string_view> unset;
+  for (const Key& key : keys) unset.insert(key.name);
+  for (const Setting& setting : settings) {
+    const Key& key = find_key(keys, setting.key);
+    assign(key, setting.value);
+    unset.erase(key.name);
+  }
+  if (!unset.empty()) {
+    refuse(
+        "these keys have no value: {}. Set them, or take them from another target with 'extends: "
+        "NAME'",
+        join(unset, ", "));
+  }
+  return target;
+}
+
+std::string target_reference() {
+  Target target;
+  std::vector<TableRow> rows{{"Key", "Values", "Timing key", "Meaning"}};
+  for (const Key& key : keys_of(target)) {
+    rows.push_back({fmt::format("`{}`", key.name), key.codec.values,
+                    key.role == timing ? "yes" : "no", std::string(key.meaning)});
+  }
+  return format_markdown_table(rows);
+}
+
+}  // namespace anesim::isa

@@ -1,0 +1,126 @@
+// The description of one engine. Every size, rate and limit that anesim uses is a key of it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "anesim/base/enum.hpp"
+#include "anesim/base/math.hpp"
+#include "anesim/base/units.hpp"
+
+namespace anesim::isa {
+
+/// Operations that some engine families cannot run.
+// clang-format off
+enum class Feature : std::uint8_t {
+  conv3d, top_k, dynamic_slice, product_reduction, scatter, gather, resize, reflect_pad, sin_cos
+};
+constexpr auto enum_names(Feature /*tag*/) {
+  return names("conv3d", "top_k", "dynamic_slice", "product_reduction", "scatter", "gather", "resize",
+               "reflect_pad", "sin_cos");
+}
+// clang-format on
+
+using Features = EnumArray<Feature, bool>;
+
+/// Frequencies are in hertz, bandwidths in bytes a second and times in microseconds.
+/// docs/targets.md, which is made from the key table in target.cpp, says what each member means.
+struct Target {
+  std::string name;
+
+  struct Engine {
+    double clock = 0;
+    int64_t cores = 0;
+    int64_t channels_per_cycle = 0;
+    int64_t positions_per_cycle = 0;
+    int64_t accumulators = 0;
+    Bytes kernel_memory;
+    int64_t task_overhead = 0;
+    int64_t task_window = 0;
+  } engine;
+
+  struct Planar {
+    int64_t lanes = 0;
+  } planar;
+
+  struct Sram {
+    Bytes size;
+    int64_t banks = 0;
+    Bytes bank_width;
+    Bytes row_alignment;
+    double partition_margin = 0;
+  } sram;
+
+  struct Dram {
+    Bytes size;
+    double bandwidth = 0;
+    double latency = 0;
+    Bytes burst;
+    Bytes row_alignment;
+  } dram;
+
+  struct Dma {
+    Bytes width;
+    bool reads_take_turns = false;
+  } dma;
+
+  struct Host {
+    struct Dispatch {
+      double user = 0;
+      double request = 0;
+      double doorbell = 0;
+      double firmware = 0;
+      double completion = 0;
+    } dispatch;
+    double copy_in_bandwidth = 0;
+    double copy_out_bandwidth = 0;
+    double operation_rate = 0;
+    double bandwidth = 0;
+    double operator_overhead = 0;
+  } host;
+
+  struct Envelope {
+    int64_t max_rank = 0;
+    int64_t max_channels = 0;
+    int64_t max_height = 0;
+    int64_t max_width = 0;
+    int64_t max_kernel_height = 0;
+    int64_t max_kernel_width = 0;
+    int64_t max_index_axis = 0;
+    Features validator_rejects;
+    Features codegen_rejects;
+  } envelope;
+
+  double microseconds(Cycles cycles) const { return cycles.real() / engine.clock * 1e6; }
+  double dram_bytes_per_cycle() const { return dram.bandwidth / engine.clock; }
+  int64_t peak_macs_per_cycle() const {
+    return engine.cores * engine.channels_per_cycle * engine.positions_per_cycle;
+  }
+};
+
+/// A dotted key and its value as YAML would spell it, such as `sram.size` and `2MiB`.
+struct Setting {
+  std::string key;
+  std::string value;
+
+  bool operator==(const Setting&) const = default;
+};
+
+/// Refuses an unknown key with the nearest valid one, and a value outside the key's range.
+void set_key(Target& target, const Setting& setting);
+
+/// As `set_key`, but refuses a key that a compiled program depends on.
+void set_timing_key(Target& target, const Setting& setting);
+
+/// Every key, in the manual's order.
+std::vector<Setting> settings_of(const Target& target);
+
+/// Later settings override earlier ones. Refuses a list that leaves a key unset.
+Target target_from(std::span<const Setting> settings);
+
+/// The key table, as Markdown.
+std::string target_reference();
+
+}  // namespace anesim::isa

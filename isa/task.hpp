@@ -1,0 +1,257 @@
+// The task descriptor: one fused layer, or a band of it, repeated over a grid of tiles.
+// fields.cpp gives each member its encoding and its line in docs/descriptors.md.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "anesim/base/dtype.hpp"
+#include "anesim/base/math.hpp"
+#include "anesim/base/units.hpp"
+
+namespace anesim::isa {
+
+/// Operands have five axes: batch, group, channel, height and width.
+/// A kernel's are group, output channel, input channel, row and column.
+inline constexpr int kAxes = 5;
+enum Axis : std::uint8_t { kN, kG, kC, kH, kW };
+using Dims = std::array<int64_t, kAxes>;
+inline constexpr Dims kOnes{1, 1, 1, 1, 1};
+
+constexpr int64_t volume(const Dims& d) { return d[0] * d[1] * d[2] * d[3] * d[4]; }
+
+struct Box {
+  Dims origin{};
+  Dims extent = kOnes;
+
+  bool empty() const { return std::ranges::min(extent) <= 0; }
+  bool operator==(const Box&) const = default;
+};
+
+inline Box intersect(const Box& a, const Box& b) {
+  Box both;
+  for (int axis = 0; axis < kAxes; ++axis) {
+    both.origin[axis] = std::max(a.origin[axis], b.origin[axis]);
+    const int64_t end = std::min(a.origin[axis] + a.extent[axis], b.origin[axis] + b.extent[axis]);
+    both.extent[axis] = std::max<int64_t>(end - both.origin[axis], 0);
+  }
+  return both;
+}
+
+/// Kernel memory is one range, in which core k's begins at k times `engine.kernel_memory`.
+enum class Space : std::uint8_t { dram, sram, kernel };
+constexpr auto enum_names(Space /*tag*/) { return names("dram", "sram", "kernel"); }
+
+/// Along an axis with a period, index i lies at `i % period * stride + i / period * jump`.
+struct Wrap {
+  Dims period{};
+  Dims jump{};
+
+  bool operator==(const Wrap&) const = default;
+};
+
+/// Where one box of an operand lies. Indices count from the box's origin; strides are in bytes.
+struct Piece {
+  Space space = Space::dram;
+  Address address;
+  Box box;
+  Dims stride{};
+  Wrap wrap;
+
+  bool operator==(const Piece&) const = default;
+};
+
+enum class Role : std::uint8_t { in0, in1, in2, kernel, gain, offset, partial, out };
+constexpr auto enum_names(Role /*tag*/) {
+  return names("in0", "in1", "in2", "kernel", "gain", "offset", "partial", "out");
+}
+
+/// With no slots, the unit works on the pieces where they lie in SRAM. Otherwise it works on
+/// `staging`, which holds one tile a slot, and DMA moves each tile from or to the pieces.
+struct Operand {
+  Role role = Role::in0;
+  DType dtype = DType::f16;
+  Dims shape = kOnes;
+  int64_t slots = 0;
+  int64_t first_slot = 0;
+  Bytes slot_stride;
+  Piece staging;
+  std::vector<Piece> pieces;
+
+  bool staged() const { return slots > 0; }
+  bool moved() const { return staged() && !pieces.empty(); }
+  bool written() const { return role == Role::out || role == Role::partial; }
+  bool operator==(const Operand&) const = default;
+};
+
+// clang-format off
+enum class Opcode : std::uint8_t {
+  conv, copy, host,
+  identity, add, sub, mul, div, max, min, equal, less, less_equal, select,
+  max_pool, avg_pool,
+  reduce_sum, reduce_mean, reduce_max, reduce_min, reduce_mean_square, reduce_sum_exp, arg_max, arg_min,
+  softmax, layer_norm, rms_norm, gather
+};
+constexpr auto enum_names(Opcode /*tag*/) {
+  return names(
+    "conv", "copy", "host",
+    "identity", "add", "sub", "mul", "div", "max", "min", "equal", "less", "less_equal", "select",
+    "max_pool", "avg_pool",
+    "reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_mean_square", "reduce_sum_exp", "arg_max", "arg_min",
+    "softmax", "layer_norm", "rms_norm", "gather");
+}
+// clang-format on
+
+enum class Unit : std::uint8_t { mac, planar, dma, host, none };
+constexpr auto enum_names(Unit /*tag*/) { return names("mac", "planar", "dma", "host", "none"); }
+
+/// How an opcode's output tile relates to its input tiles.
+enum class Form : std::uint8_t { conv, elementwise, pool, reduce, row, gather };
+constexpr auto enum_names(Form /*tag*/) {
+  return names("conv", "elementwise", "pool", "reduce", "row", "gather");
+}
+
+struct OpcodeInfo {
+  Unit unit;
+  Form form;
+  int min_inputs;
+  int max_inputs;
+  int operations;  ///< Of the planar engine, for each element that it visits.
+  std::string_view meaning;
+};
+
+const OpcodeInfo& info(Opcode op);
+
+/// The opcode table, as Markdown.
+std::string opcode_reference();
+
+using Pair = std::array<int64_t, 2>;  ///< Height, then width.
+
+struct Window {
+  Pair kernel{1, 1};
+  Pair stride{1, 1};
+  Pair dilation{1, 1};
+  Pair pad{};
+  Pair counted_before{};
+  Pair counted_after{};
+
+  int64_t taps() const { return kernel[0] * kernel[1]; }
+
+  /// The input rows (`side` 0) or columns (1) that a run of outputs needs, halo included.
+  int64_t span(int side, int64_t outputs) const {
+    return (outputs - 1) * stride[side] + (kernel[side] - 1) * dilation[side] + 1;
+  }
+  bool operator==(const Window&) const = default;
+};
+
+/// From `table` on, a mode reduces its argument's range and then reads a table.
+// clang-format off
+enum class Mode : std::uint8_t {
+  none, clamp, floor, ceil, round, sign, square, table, exp, log, reciprocal, sqrt, rsqrt, periodic
+};
+constexpr auto enum_names(Mode /*tag*/) {
+  return names("none", "clamp", "floor", "ceil", "round", "sign", "square",
+               "table", "exp", "log", "reciprocal", "sqrt", "rsqrt", "periodic");
+}
+// clang-format on
+
+struct Activation {
+  Mode mode = Mode::none;
+  int64_t table = 0;
+  float low = 0;
+  float high = 0;
+
+  bool uses_table() const { return mode >= Mode::table; }
+  bool operator==(const Activation&) const = default;
+};
+
+inline constexpr int kKnots = 33;
+
+/// A piecewise linear function whose first and last segments extend without end.
+struct Table {
+  std::array<float, kKnots> x{};
+  std::array<float, kKnots> y{};
+
+  bool operator==(const Table&) const = default;
+};
+
+/// Applied to the fp32 result: `post(gain * pre(x) + offset)`. A gain or offset operand
+/// replaces the scalar of the same name.
+struct Epilogue {
+  Activation pre;
+  float gain = 1;
+  float offset = 0;
+  Activation post;
+
+  bool operator==(const Epilogue&) const = default;
+};
+
+/// Each step of a task passes through these. `kernel` and `input` run side by side.
+enum class Stage : std::uint8_t { kernel, input, work, output };
+constexpr auto enum_names(Stage /*tag*/) { return names("kernel", "input", "work", "output"); }
+
+/// What one stage does for one step.
+struct Job {
+  Stage stage = Stage::work;
+  int64_t step = 0;
+
+  bool operator==(const Job&) const = default;
+};
+
+/// This task's `job` does not start until `after`, of the earlier `task`, has finished.
+struct Wait {
+  Job job;
+  int64_t task = 0;
+  Job after;
+
+  bool operator==(const Wait&) const = default;
+};
+
+/// Which operand a convolution keeps in place while the inner loops run.
+enum class LoopOrder : std::uint8_t { channels_outer, positions_outer };
+constexpr auto enum_names(LoopOrder /*tag*/) { return names("channels_outer", "positions_outer"); }
+
+struct Task {
+  int64_t layer = 0;
+  Opcode op = Opcode::identity;
+  int64_t call = 0;
+
+  Box region;
+  Dims tile = kOnes;
+  int64_t depth = 1;
+  int64_t depth_tile = 1;
+  LoopOrder order = LoopOrder::channels_outer;
+
+  Window window;
+  Activation function;
+  float epsilon = 0;
+  Epilogue epilogue;
+
+  std::vector<Operand> operands;
+  std::vector<Wait> waits;
+
+  Unit unit() const { return info(op).unit; }
+  Form form() const { return info(op).form; }
+
+  /// Whether `in0` is read through `window`.
+  bool has_window() const { return form() == Form::conv || form() == Form::pool; }
+
+  /// Whether the channel axis of `in0` is `depth` long, whatever the output's is.
+  bool has_depth() const {
+    return form() == Form::conv || form() == Form::reduce || form() == Form::gather;
+  }
+
+  /// An index along the depth needs all of it in one tile.
+  bool indexes_depth() const {
+    return op == Opcode::arg_max || op == Opcode::arg_min || op == Opcode::gather;
+  }
+
+  const Operand* find(Role role) const {
+    const auto found = std::ranges::find(operands, role, &Operand::role);
+    return found == operands.end() ? nullptr : &*found;
+  }
+  bool operator==(const Task&) const = default;
+};
+
+}  // namespace anesim::isa
