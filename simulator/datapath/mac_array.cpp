@@ -1,0 +1,127 @@
+#include "anesim/simulator/datapath/mac_array.hpp"
+
+#include <future>
+
+#include "anesim/base/strided_copy.hpp"
+#include "anesim/simulator/datapath/vector.hpp"
+
+namespace anesim::simulator {
+namespace {
+
+using isa::Dims;
+using isa::kC;
+using isa::kG;
+using isa::kH;
+using isa::kN;
+using isa::kW;
+
+constexpr int64_t kFloat = sizeof(float);
+
+/// A convolution as a matrix product without an im2col copy. Each input channel is split into
+/// one plane for each phase of the stride. A tap is then a fixed offset into a plane, and the
+/// outputs are consecutive positions, a few of which fall in the halo and are thrown away.
+struct Geometry {
+  Geometry(const isa::Window& window, const Dims& in, const Dims& out)
+      : height(ceil_div(in[kH], window.stride[0])),
+        width(ceil_div(in[kW], window.stride[1])),
+        plane(in[kN] * height * width),
+        positions(
+            round_up(((out[kN] - 1) * height + out[kH] - 1) * width + out[kW], kPositionMultiple)) {
+    for (int64_t r = 0; r < window.kernel[0]; ++r) {
+      for (int64_t s = 0; s < window.kernel[1]; ++s) {
+        const int64_t y = r * window.dilation[0];
+        const int64_t x = s * window.dilation[1];
+        const isa::Pair phase{y % window.stride[0], x % window.stride[1]};
+        const auto index = std::ranges::find(phases, phase) - phases.begin();
+        if (index == std::ssize(phases)) phases.push_back(phase);
+        taps.push_back(index * plane + y / window.stride[0] * width + x / window.stride[1]);
+      }
+    }
+  }
+
+  int64_t channel() const { return plane * std::ssize(phases); }
+
+  int64_t height;
+  int64_t width;
+  int64_t plane;
+  int64_t positions;
+  std::vector<isa::Pair> phases;
+  std::vector<int64_t> taps;
+};
+
+void copy_floats(float* to, const Dims& to_strides, const float* from, const Dims& from_strides,
+                 const Dims& extent) {
+  std::array<CopyLoop, isa::kAxes> loops{};
+  for (int axis = 0; axis < isa::kAxes; ++axis) {
+    loops[axis] = {extent[axis], to_strides[axis] * kFloat, from_strides[axis] * kFloat};
+  }
+  strided_copy(reinterpret_cast<std::byte*>(to), reinterpret_cast<const std::byte*>(from), loops,
+               kFloat);
+}
+
+void split_phases(const TileValues& input, const isa::Window& window, const Geometry& geometry,
+                  std::vector<float>& planes) {
+  const Dims& in = input.extent();
+  // The last vector of positions reads past the last plane.
+  planes.resize(
+      std::max(std::ssize(planes), in[kG] * in[kC] * geometry.channel() + kPositionMultiple));
+  const Dims dense = dense_dims(in, 1);
+  const Dims from{dense[kN], dense[kG], dense[kC], dense[kH] * window.stride[0], window.stride[1]};
+  const Dims to{geometry.height * geometry.width, in[kC] * geometry.channel(), geometry.channel(),
+                geometry.width, 1};
+  float* plane = planes.data();
+  for (const auto [y, x] : geometry.phases) {
+    copy_floats(plane, to, &input.values()[y * dense[kH] + x], from,
+                {in[kN], in[kG], in[kC], ceil_div(in[kH] - y, window.stride[0]),
+                 ceil_div(in[kW] - x, window.stride[1])});
+    plane += geometry.plane;
+  }
+}
+
+}  // namespace
+
+void MacArray::run(const Step& step, Memories& memories, TileValues& sums) {
+  memories.read(step, isa::Role::in0, input_);
+  memories.read(step, isa::Role::kernel, weights_);
+  const Dims& out = step.tile.out.extent;
+  const int64_t depth = step.tile.depth_extent;
+  const Geometry geometry(step.task.window, input_.extent(), out);
+  split_phases(input_, step.task.window, geometry, planes_);
+
+  offsets_.clear();
+  for (int64_t channel = 0; channel < depth; ++channel) {
+    for (const int64_t tap : geometry.taps) offsets_.push_back(channel * geometry.channel() + tap);
+  }
+
+  const int64_t rows = out[kG] * out[kC];
+  const Dims grid{geometry.height * geometry.width, out[kC] * geometry.positions,
+                  geometry.positions, geometry.width, 1};
+  grid_sums_.assign(rows * geometry.positions, 0.0F);
+  if (!isa::starts_sum(step.tile))
+    copy_floats(grid_sums_.data(), grid, sums.values().data(), dense_dims(out, 1), out);
+
+  const auto run_rows = [&](int64_t first, int64_t last) {
+    while (first < last) {
+      const int64_t group = first / out[kC];
+      const int64_t count = std::min(last, (group + 1) * out[kC]) - first;
+      accumulate({&weights_.values()[first * offsets_.size()],
+                  &planes_[group * depth * geometry.channel()], offsets_,
+                  &grid_sums_[first * geometry.positions], count, geometry.positions});
+      first += count;
+    }
+  };
+  // Starting a thread costs about as much as this many products.
+  constexpr int64_t kWorthAThread = 4'000'000;
+  const int64_t parts = std::clamp<int64_t>(
+      rows * geometry.positions * std::ssize(offsets_) / kWorthAThread, 1, threads_);
+  std::vector<std::future<void>> helpers;
+  for (int64_t part = 1; part < parts; ++part) {
+    helpers.push_back(
+        std::async(std::launch::async, run_rows, rows * part / parts, rows * (part + 1) / parts));
+  }
+  run_rows(0, rows / parts);
+  for (auto& helper : helpers) helper.get();
+  copy_floats(sums.values().data(), dense_dims(out, 1), grid_sums_.data(), grid, out);
+}
+
+}  // namespace anesim::simulator

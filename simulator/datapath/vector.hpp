@@ -1,0 +1,46 @@
+// The datapath's inner loops, on the widest vectors that the processor has. They work across
+// outputs and never across a sum, so every instruction set gives the same bits.
+#pragma once
+
+#include <span>
+
+#include "anesim/isa/task.hpp"
+
+namespace anesim::simulator {
+
+/// A table's segments as `slope * x + intercept`.
+struct Segments {
+  explicit Segments(const isa::Table& table);
+
+  std::array<float, isa::kKnots - 1> start{};
+  std::array<float, isa::kKnots - 1> slope{};
+  std::array<float, isa::kKnots - 1> intercept{};
+};
+
+/// `sums[m][p] += weights[m][k] * input[offsets[k] + p]`, for k in rising order.
+struct Product {
+  const float* weights;
+  const float* input;
+  std::span<const int64_t> offsets;
+  float* sums;
+  int64_t rows;
+  int64_t positions;  ///< A multiple of kPositionMultiple, and the row length of `sums`.
+};
+inline constexpr int64_t kPositionMultiple = 16;
+
+void accumulate(const Product& product);
+
+/// `halves` need no alignment.
+void widen(const std::byte* halves, std::span<float> values);
+void narrow(std::span<const float> values, std::byte* halves);
+
+/// `x = x op y` for a binary opcode. A `y` of one element is broadcast.
+void combine(isa::Opcode op, std::span<float> x, std::span<const float> y);
+
+void clamp(std::span<float> values, float low, float high);
+void look_up(std::span<float> values, const Segments& segments);
+
+/// `2^floor(t) * table(t - floor(t))` for `t = x * log2(e)`.
+void exponential(std::span<float> values, const Segments& segments);
+
+}  // namespace anesim::simulator

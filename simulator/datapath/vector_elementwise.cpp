@@ -1,0 +1,188 @@
+// The elementwise half of vector.hpp.
+#include <numbers>
+
+#include "anesim/simulator/datapath/highway.hpp"
+#include "anesim/simulator/datapath/vector.hpp"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "anesim/simulator/datapath/vector_elementwise.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace anesim::simulator::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::ScalableTag<float>;
+using Vector = hn::Vec<Tag>;
+constexpr Tag kTag;
+constexpr hn::RebindToSigned<Tag> kIntegers;
+constexpr std::size_t kLanes = hn::MaxLanes(kTag);
+
+// Highway's own fp16 conversion is wrong below AVX2.
+#define ANESIM_HARDWARE_HALF (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2)
+
+void widen(const std::byte* halves, std::span<float> values) {
+  std::size_t i = 0;
+#if ANESIM_HARDWARE_HALF
+  const hn::Rebind<hwy::float16_t, Tag> narrow_tag;
+  for (; i + kLanes <= values.size(); i += kLanes) {
+    const auto* from = reinterpret_cast<const hwy::float16_t*>(halves + 2 * i);
+    hn::StoreU(hn::PromoteTo(kTag, hn::LoadU(narrow_tag, from)), kTag, &values[i]);
+  }
+#endif
+  for (; i < values.size(); ++i) {
+    Half half{};
+    std::memcpy(&half, halves + 2 * i, 2);
+    values[i] = static_cast<float>(half);
+  }
+}
+
+void narrow(std::span<const float> values, std::byte* halves) {
+  std::size_t i = 0;
+#if ANESIM_HARDWARE_HALF
+  const hn::Rebind<hwy::float16_t, Tag> narrow_tag;
+  for (; i + kLanes <= values.size(); i += kLanes) {
+    auto* to = reinterpret_cast<hwy::float16_t*>(halves + 2 * i);
+    hn::StoreU(hn::DemoteTo(narrow_tag, hn::LoadU(kTag, &values[i])), narrow_tag, to);
+  }
+#endif
+  for (; i < values.size(); ++i) {
+    const Half half(values[i]);
+    std::memcpy(halves + 2 * i, &half, 2);
+  }
+}
+
+#undef ANESIM_HARDWARE_HALF
+
+/// `x = function(x, y)`. The tail goes through a full vector, so it meets the same arithmetic.
+template <class Function>
+HWY_INLINE void transform(std::span<float> x, std::span<const float> y, Function function) {
+  const bool broadcast = y.size() != x.size();
+  const Vector same = hn::Set(kTag, y.empty() ? 0.0F : y[0]);
+  std::size_t i = 0;
+  for (; i + kLanes <= x.size(); i += kLanes) {
+    hn::StoreU(function(hn::LoadU(kTag, &x[i]), broadcast ? same : hn::LoadU(kTag, &y[i])), kTag,
+               &x[i]);
+  }
+  if (i == x.size()) return;
+  std::array<float, kLanes> left{};
+  std::array<float, kLanes> right{};
+  std::ranges::copy(x.subspan(i), left.begin());
+  if (!broadcast) std::ranges::copy(y.subspan(i), right.begin());
+  hn::StoreU(
+      function(hn::LoadU(kTag, left.data()), broadcast ? same : hn::LoadU(kTag, right.data())),
+      kTag, left.data());
+  std::copy_n(left.begin(), x.size() - i, &x[i]);
+}
+
+HWY_INLINE Vector one_where(hn::Mask<Tag> mask) {
+  return hn::IfThenElseZero(mask, hn::Set(kTag, 1.0F));
+}
+
+void combine(isa::Opcode op, std::span<float> x, std::span<const float> y) {
+  using enum isa::Opcode;
+  switch (op) {
+    case add: return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return hn::Add(a, b); });
+    case sub: return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return hn::Sub(a, b); });
+    case mul: return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return hn::Mul(a, b); });
+    case div: return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return hn::Div(a, b); });
+    case max:
+      return transform(x, y, [](Vector a, Vector b) HWY_ATTR {
+        return hn::IfThenElse(hn::Or(hn::Gt(b, a), hn::IsNaN(b)), b, a);
+      });
+    case min:
+      return transform(x, y, [](Vector a, Vector b) HWY_ATTR {
+        return hn::IfThenElse(hn::Or(hn::Lt(b, a), hn::IsNaN(b)), b, a);
+      });
+    case equal:
+      return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return one_where(hn::Eq(a, b)); });
+    case less:
+      return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return one_where(hn::Lt(a, b)); });
+    case less_equal:
+      return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return one_where(hn::Le(a, b)); });
+    default: expect(false, "not a binary opcode");
+  }
+}
+
+HWY_INLINE Vector clamped(Vector x, float low, float high) {
+  const Vector raised = hn::IfThenElse(hn::Lt(x, hn::Set(kTag, low)), hn::Set(kTag, low), x);
+  return hn::IfThenElse(hn::Gt(raised, hn::Set(kTag, high)), hn::Set(kTag, high), raised);
+}
+
+void clamp(std::span<float> values, float low, float high) {
+  transform(values, {}, [=](Vector x, Vector) HWY_ATTR { return clamped(x, low, high); });
+}
+
+HWY_INLINE Vector interpolate(Vector x, const Segments& segments) {
+  auto index = hn::Zero(kIntegers);
+  for (std::size_t i = 1; i < segments.start.size(); ++i) {
+    const auto passed = hn::VecFromMask(kTag, hn::Ge(x, hn::Set(kTag, segments.start[i])));
+    index = hn::Sub(index, hn::BitCast(kIntegers, passed));
+  }
+  const Vector slope = hn::GatherIndex(kTag, segments.slope.data(), index);
+  // A flat end segment holds at infinity too, where the product would be NaN.
+  const Vector rise = hn::IfThenZeroElse(hn::AndNot(hn::IsNaN(x), hn::Eq(slope, hn::Zero(kTag))),
+                                         hn::Mul(slope, x));
+  return hn::Add(rise, hn::GatherIndex(kTag, segments.intercept.data(), index));
+}
+
+void look_up(std::span<float> values, const Segments& segments) {
+  transform(values, {}, [&](Vector x, Vector) HWY_ATTR { return interpolate(x, segments); });
+}
+
+void exponential(std::span<float> values, const Segments& segments) {
+  transform(values, {}, [&](Vector x, Vector) HWY_ATTR {
+    // At these bounds the exponent field below spells zero and infinity.
+    const Vector t = clamped(hn::Mul(x, hn::Set(kTag, std::numbers::log2e_v<float>)), -127, 128);
+    const Vector whole = hn::Floor(hn::IfThenZeroElse(hn::IsNaN(t), t));
+    const auto exponent = hn::Add(hn::ConvertTo(kIntegers, whole), hn::Set(kIntegers, 127));
+    return hn::Mul(interpolate(hn::Sub(t, whole), segments),
+                   hn::BitCast(kTag, hn::ShiftLeft<23>(exponent)));
+  });
+}
+
+}  // namespace anesim::simulator::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace anesim::simulator {
+
+HWY_EXPORT(widen);
+HWY_EXPORT(narrow);
+HWY_EXPORT(combine);
+HWY_EXPORT(clamp);
+HWY_EXPORT(look_up);
+HWY_EXPORT(exponential);
+
+void widen(const std::byte* halves, std::span<float> values) {
+  HWY_DYNAMIC_DISPATCH(widen)(halves, values);
+}
+void narrow(std::span<const float> values, std::byte* halves) {
+  HWY_DYNAMIC_DISPATCH(narrow)(values, halves);
+}
+void combine(isa::Opcode op, std::span<float> x, std::span<const float> y) {
+  HWY_DYNAMIC_DISPATCH(combine)(op, x, y);
+}
+void clamp(std::span<float> values, float low, float high) {
+  HWY_DYNAMIC_DISPATCH(clamp)(values, low, high);
+}
+void look_up(std::span<float> values, const Segments& segments) {
+  HWY_DYNAMIC_DISPATCH(look_up)(values, segments);
+}
+void exponential(std::span<float> values, const Segments& segments) {
+  HWY_DYNAMIC_DISPATCH(exponential)(values, segments);
+}
+
+Segments::Segments(const isa::Table& table) {
+  for (std::size_t i = 0; i < start.size(); ++i) {
+    start[i] = table.x[i];
+    slope[i] = (table.y[i + 1] - table.y[i]) / (table.x[i + 1] - table.x[i]);
+    intercept[i] = table.y[i] - slope[i] * table.x[i];
+  }
+}
+
+}  // namespace anesim::simulator
+#endif

@@ -1,0 +1,116 @@
+#include "anesim/simulator/engine/engine.hpp"
+
+#include <cstdlib>
+#include <mutex>
+
+#include "anesim/simulator/engine/host.hpp"
+
+// The SystemC library refers to this from its own `main`, which no program of ours uses.
+extern "C" __attribute__((visibility("default"), weak)) int sc_main(int /*argc*/, char** /*argv*/) {
+  return 1;
+}
+
+namespace anesim::simulator {
+namespace {
+
+class Engine final : public sc_core::sc_module {
+ public:
+  Engine(const sc_core::sc_module_name& name, const isa::Program& program, Observer* observer,
+         traces::Result& result)
+      : sc_module(name),
+        host_("host", program, observer, result),
+        manager_("task_manager", program, observer, result),
+        dram_("dram", kUnits, isa::dram_latency(program.target),
+              program.target.dma.reads_take_turns),
+        sram_("sram", kUnits, Cycles(0), false) {
+    host_.engine.socket.bind(manager_.segments.socket);
+    for (int i = 0; i < kUnits; ++i) {
+      Unit& unit = units_.emplace_back(kNames<traces::Module>[i].data(), program.target);
+      manager_.units[i].socket.bind(unit.jobs.socket);
+      unit.dram.socket.bind(dram_.port(i).socket);
+      unit.sram.socket.bind(sram_.port(i).socket);
+    }
+  }
+
+  bool is_finished() const { return host_.is_finished(); }
+
+ private:
+  static constexpr int kUnits = kCount<traces::Module>;
+
+  Host host_;
+  TaskManager manager_;
+  Memory dram_;
+  Memory sram_;
+  std::deque<Unit> units_;
+};
+
+/// SystemC runs one simulation for each context, and keeps the current one in globals.
+class Context {
+ public:
+  Context() : lock_(mutex()) {
+    setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 0);
+    context_ = std::make_unique<sc_core::sc_simcontext>();
+    sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = context_.get();
+  }
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() {
+    context_.reset();
+    sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = nullptr;
+  }
+
+ private:
+  static std::mutex& mutex() {
+    static std::mutex one;
+    return one;
+  }
+
+  std::scoped_lock<std::mutex> lock_;
+  std::unique_ptr<sc_core::sc_simcontext> context_;
+};
+
+/// SystemC turns any exception into a report of its own. This keeps the original.
+class GuardedObserver final : public Observer {
+ public:
+  explicit GuardedObserver(Observer* observer) : observer_(observer) {}
+
+  void job_finished(const isa::Task& task, const isa::Grid& grid, isa::Job job) override {
+    guard([&] { observer_->job_finished(task, grid, job); });
+  }
+  void host_finished(const isa::Task& task) override {
+    guard([&] { observer_->host_finished(task); });
+  }
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  template <class Action>
+  void guard(Action action) {
+    if (failure_) return;
+    try {
+      action();
+    } catch (...) {
+      failure_ = std::current_exception();
+      sc_core::sc_pause();
+    }
+  }
+
+  Observer* observer_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+traces::Result run_engine(const isa::Program& program, Observer* observer) {
+  traces::Result result = traces::blank_result(program);
+  GuardedObserver guarded(observer);
+  const Context context;
+  Engine engine("engine", program, observer != nullptr ? &guarded : nullptr, result);
+  sc_core::sc_start();
+  guarded.rethrow();
+  expect(engine.is_finished(), "the engine stopped with tasks in flight");
+  return result;
+}
+
+}  // namespace anesim::simulator

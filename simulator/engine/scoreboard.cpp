@@ -1,0 +1,103 @@
+#include "anesim/simulator/engine/scoreboard.hpp"
+
+namespace anesim::simulator {
+namespace {
+
+using isa::Stage;
+using traces::Cause;
+using traces::Module;
+
+bool runs_on(const isa::Task& task, Module module) {
+  switch (module) {
+    case Module::mac: return task.unit() == isa::Unit::mac;
+    case Module::planar: return task.unit() == isa::Unit::planar;
+    case Module::copy: return task.unit() == isa::Unit::dma;
+    default: return true;
+  }
+}
+
+/// Whether `consumer` has finished with the tile that last used the slot of `step`.
+bool is_slot_free(const Flight& flight, const isa::Operand& operand, int64_t step, Stage consumer) {
+  const int64_t period = flight.grid.period(operand.role);
+  return flight.finished[consumer] >= (step / period - operand.slots + 1) * period;
+}
+
+bool is_loaded(const Flight& flight, Stage stage, int64_t step) {
+  const int64_t interval = flight.grid.interval(stage);
+  return interval == 0 || flight.finished[stage] > step - step % interval;
+}
+
+}  // namespace
+
+Flight::Flight(int64_t task_index, const isa::Task& descriptor)
+    : index(task_index), task(&descriptor), grid(descriptor) {
+  for (const Stage stage : all_of<Stage>()) next[stage] = grid.first_job(stage);
+}
+
+bool Flight::is_finished() const {
+  return finished[grid.interval(Stage::output) > 0 ? Stage::output : Stage::work] == grid.steps();
+}
+
+Stage stage_of(Module module) {
+  switch (module) {
+    case Module::kernel_dma: return Stage::kernel;
+    case Module::tile_in: return Stage::input;
+    case Module::tile_out: return Stage::output;
+    default: return Stage::work;
+  }
+}
+
+void Scoreboard::open(int64_t first, int64_t last) {
+  next_ = first;
+  last_ = last;
+}
+
+void Scoreboard::refill() {
+  while (!flights_.empty() && flights_.front().is_finished()) flights_.pop_front();
+  for (; next_ < last_ && std::ssize(flights_) < program_.target.engine.task_window; ++next_) {
+    flights_.emplace_back(next_, program_.tasks[next_]);
+  }
+}
+
+bool Scoreboard::is_met(const isa::Wait& wait) const {
+  const int64_t at = wait.task - flights_.front().index;
+  return at < 0 || flights_[at].finished[wait.after.stage] > wait.after.step;
+}
+
+std::optional<Cause> Scoreboard::blocker(const Flight& flight, Stage stage) const {
+  const isa::Job job{stage, flight.next[stage]};
+  for (const isa::Wait& wait : flight.task->waits) {
+    if (wait.job == job && !is_met(wait)) return Cause::dependency;
+  }
+  if (stage == Stage::output) {
+    if (flight.finished[Stage::work] <= job.step) return Cause::input;
+  } else if (stage == Stage::work) {
+    if (!is_loaded(flight, Stage::kernel, job.step)) return Cause::weights;
+    if (!is_loaded(flight, Stage::input, job.step)) return Cause::input;
+    if (flight.grid.has_job({Stage::output, job.step}) &&
+        !is_slot_free(flight, *flight.task->find(isa::Role::out), job.step, Stage::output)) {
+      return Cause::output;
+    }
+  } else {
+    for (const isa::Operand& operand : flight.task->operands) {
+      if (flight.grid.moves(operand, job) && !is_slot_free(flight, operand, job.step, Stage::work))
+        return Cause::buffer;
+    }
+  }
+  return std::nullopt;
+}
+
+Scoreboard::Choice Scoreboard::choose(Module module) {
+  const Stage stage = stage_of(module);
+  Choice choice;
+  for (Flight& flight : flights_) {
+    if (!flight.has_more(stage) || !runs_on(*flight.task, module)) continue;
+    const auto cause = blocker(flight, stage);
+    if (!cause) return {&flight};
+    if (choice.stall == Cause::idle) choice.stall = *cause;
+    if (stage == Stage::work) break;
+  }
+  return choice;
+}
+
+}  // namespace anesim::simulator

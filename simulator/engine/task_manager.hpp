@@ -1,0 +1,124 @@
+// Walks the task list, hands each job to its unit once nothing holds it back, and keeps the books.
+#pragma once
+
+#include "anesim/simulator/engine/unit.hpp"
+#include "anesim/simulator/observer.hpp"
+
+namespace anesim::simulator {
+
+/// The tasks from `first` up to `last`, which the engine runs in one dispatch.
+struct Segment {
+  int64_t first = 0;
+  int64_t last = 0;
+};
+
+class TaskManager final : public TimedModule {
+ public:
+  TaskManager(const sc_core::sc_module_name& name, const isa::Program& program, Observer* observer,
+              traces::Result& result)
+      : TimedModule(name),
+        segments("segments", [this](const Segment& segment) { open(segment); }),
+        observer_(observer),
+        result_(result),
+        scoreboard_(program) {
+    for (const traces::Module module : all_of<traces::Module>()) {
+      units.emplace_back(name_of(module).data(),
+                         [this, module](const JobRequest&) { finish(module); });
+    }
+  }
+
+  Responder<Segment> segments;
+  std::deque<Requester<JobRequest>> units;  ///< In the order of `traces::Module`.
+
+ private:
+  struct UnitState {
+    JobRequest request;
+    bool busy = false;
+    traces::Cause stall = traces::Cause::idle;
+  };
+
+  void open(const Segment& segment) {
+    scoreboard_.open(segment.first, segment.last);
+    charged_ = now();
+    wake_at(now());
+  }
+
+  void finish(traces::Module module) {
+    charge();
+    UnitState& unit = states_[module];
+    const JobRequest& request = unit.request;
+    unit.busy = false;
+    request.flight->finished[request.job.stage] = request.job.step + 1;
+    request.charge(result_.modules[module], request.start, now());
+    count(request);
+    if (observer_ != nullptr)
+      observer_->job_finished(*request.flight->task, request.flight->grid, request.job);
+    // Deciding a delta cycle later sees every job that ends now, whatever their order.
+    wake_at(now());
+  }
+
+  void wake() override {
+    scoreboard_.refill();
+    if (scoreboard_.oldest() == nullptr) return segments.respond();
+    for (const traces::Module module : all_of<traces::Module>()) {
+      UnitState& unit = states_[module];
+      if (unit.busy) continue;
+      const auto [flight, stall] = scoreboard_.choose(module);
+      unit.stall = stall;
+      if (flight == nullptr) continue;
+      const isa::Stage stage = stage_of(module);
+      unit.busy = true;
+      unit.request = {flight, {stage, flight->next[stage]}};
+      flight->next[stage] += flight->grid.interval(stage);
+      units[static_cast<std::size_t>(module)].request(unit.request);
+    }
+  }
+
+  /// Charges the cycles since the last change to the oldest task's layer and to stalled units.
+  void charge() {
+    const Cycles from = std::exchange(charged_, now());
+    const Cycles elapsed = charged_ - from;
+    if (elapsed == Cycles(0)) return;
+    result_.engine_cycles += elapsed;
+
+    const Flight& oldest = *scoreboard_.oldest();
+    traces::CyclesByCause& causes = result_.layers[oldest.task->layer].causes;
+    bool working = false;
+    for (const traces::Module module : all_of<traces::Module>()) {
+      const UnitState& unit = states_[module];
+      if (!unit.busy) {
+        result_.modules[module][unit.stall] += elapsed;
+      } else if (unit.request.flight == &oldest && unit.request.job.stage == isa::Stage::work) {
+        unit.request.charge(causes, from, charged_);
+        working = true;
+      }
+    }
+    if (working) return;
+    const auto cause = oldest.has_more(isa::Stage::work)
+                           ? scoreboard_.blocker(oldest, isa::Stage::work)
+                           : traces::Cause::output;
+    causes[cause.value_or(traces::Cause::dependency)] += elapsed;
+  }
+
+  void count(const JobRequest& request) {
+    using traces::Counter;
+    const isa::Task& task = *request.flight->task;
+    traces::Counters& counters = result_.layers[task.layer].counters;
+    const bool store = request.job.stage == isa::Stage::output;
+    counters[store ? Counter::dram_write_bytes : Counter::dram_read_bytes] +=
+        request.cost.dram.count;
+    counters[Counter::sram_bytes] += request.cost.sram.count;
+    counters[Counter::kernel_memory_bytes] += request.cost.kernel.count;
+    counters[task.unit() == isa::Unit::mac ? Counter::macs : Counter::planar_operations] +=
+        request.cost.operations;
+    if (request.job.stage == isa::Stage::work) ++counters[Counter::tiles];
+  }
+
+  Observer* observer_;
+  traces::Result& result_;
+  Scoreboard scoreboard_;
+  EnumArray<traces::Module, UnitState> states_;
+  Cycles charged_;
+};
+
+}  // namespace anesim::simulator

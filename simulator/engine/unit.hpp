@@ -1,0 +1,99 @@
+// A module that runs one job at a time: a DMA engine, the MAC cores or the planar engine.
+// They differ only in their cost formulas, which isa/cost.hpp holds.
+#pragma once
+
+#include "anesim/isa/cost.hpp"
+#include "anesim/simulator/engine/memory.hpp"
+#include "anesim/simulator/engine/scoreboard.hpp"
+
+namespace anesim::simulator {
+
+struct JobRequest {
+  Flight* flight = nullptr;
+  isa::Job job;
+
+  // The unit fills these in.
+  isa::Cost cost;
+  Cycles start;
+  Cycles overhead;
+  traces::Cause held_by =
+      traces::Cause::bank_conflict;  ///< What it waited for once its own work was done.
+
+  /// Splits the job's cycles from `from` to `to` by cause.
+  void charge(traces::CyclesByCause& causes, Cycles from, Cycles to) const {
+    const Cycles working = std::clamp(start + overhead, from, to);
+    const Cycles waiting = std::clamp(start + overhead + cost.unit, from, to);
+    causes[traces::Cause::overhead] += working - from;
+    causes[traces::Cause::compute] += waiting - working;
+    causes[held_by] += to - waiting;
+  }
+};
+
+/// A job ends when the unit's own work, its DRAM transfer and its SRAM accesses have all ended.
+class Unit final : public TimedModule {
+ public:
+  Unit(const sc_core::sc_module_name& name, const isa::Target& target)
+      : TimedModule(name),
+        jobs("jobs", [this](JobRequest& request) { begin(request); }),
+        dram("dram", [this](const MemoryRequest&) { memory_answered(traces::Cause::dram); }),
+        sram("sram",
+             [this](const MemoryRequest&) { memory_answered(traces::Cause::bank_conflict); }),
+        target_(target) {}
+
+  Responder<JobRequest> jobs;
+  Requester<MemoryRequest> dram;
+  Requester<MemoryRequest> sram;
+
+ private:
+  void begin(JobRequest& request) {
+    request_ = &request;
+    request.cost = isa::job_cost(*request.flight->task, request.flight->grid, request.job, target_);
+    request.start = now();
+    request.overhead =
+        Cycles(request.job == isa::Job{isa::Stage::work, 0} ? target_.engine.task_overhead : 0);
+    request.held_by = traces::Cause::bank_conflict;
+    started_ = false;
+    if (request.overhead > Cycles(0)) return wake_at(now() + request.overhead);
+    start_work();
+  }
+
+  void start_work() {
+    const isa::Cost& cost = request_->cost;
+    started_ = true;
+    pending_ = 0;
+    own_end_ = now() + cost.unit;
+    if (cost.dram > Bytes(0)) {
+      ++pending_;
+      own_end_ += isa::dram_latency(target_);
+      request_->held_by = traces::Cause::dram;
+      dram_request_ = {cost.dram.real() / target_.dram_bytes_per_cycle(),
+                       request_->job.stage != isa::Stage::output};
+      dram.request(dram_request_);
+    }
+    if (cost.banks > Cycles(0)) {
+      ++pending_;
+      sram_request_ = {cost.banks.real()};
+      sram.request(sram_request_);
+    }
+    if (pending_ == 0) wake_at(own_end_);
+  }
+
+  void memory_answered(traces::Cause cause) {
+    if (--pending_ > 0) return;
+    if (now() < own_end_) return wake_at(own_end_);
+    request_->held_by = cause;
+    jobs.respond();
+  }
+
+  void wake() override { started_ ? jobs.respond() : start_work(); }
+
+  const isa::Target& target_;
+  JobRequest* request_ = nullptr;
+  MemoryRequest dram_request_;
+  MemoryRequest sram_request_;
+  Cycles own_end_;
+  int pending_ = 0;
+  bool started_ = false;
+};
+
+}  // namespace anesim::simulator

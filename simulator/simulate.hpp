@@ -1,0 +1,36 @@
+// Runs a program on the SystemC model of the engine.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "anesim/traces/result.hpp"
+
+namespace anesim::simulator {
+
+/// Evaluates a host operator. The simulator does not know what its code means.
+using HostFunction =
+    std::function<std::vector<Tensor>(const isa::HostCall&, const std::vector<Tensor>&)>;
+
+/// Sees each finished output tile, as a dense tensor over the box's five axes.
+/// The tensor is valid only during the call.
+using TileTap = std::function<void(const isa::Task&, const isa::Box&, const Tensor&)>;
+
+struct Values {
+  std::vector<Tensor> inputs;  ///< In the order of the program's inputs.
+  HostFunction host;
+  TileTap tap;
+  int threads = 1;
+};
+
+struct Run {
+  traces::Result result;
+  std::vector<Tensor> outputs;  ///< In their declared dtypes.
+};
+
+/// Both take a program that has passed `isa::check_program`, and report the same cycles.
+/// The first moves no data. Runs in one process take turns.
+traces::Result simulate(const isa::Program& program);
+Run simulate(const isa::Program& program, const Values& values);
+
+}  // namespace anesim::simulator

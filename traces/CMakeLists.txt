@@ -1,0 +1,1 @@
+anesim_library(traces PUBLIC anesim::isa PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,96 @@
+#include "anesim/traces/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace anesim::traces {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json settings_json(const std::vector<isa::Setting>& settings) {
+  Json object = Json::object();
+  for (const auto& [key, value] : settings) object[key] = value;
+  return object;
+}
+
+Json causes_json(const CyclesByCause& cycles) {
+  Json object;
+  for (const Cause cause : all_of<Cause>())
+    object[std::string(name_of(cause))] = cycles[cause].count;
+  return object;
+}
+
+Json layer_json(const LayerResult& layer) {
+  Json json;
+  json["name"] = layer.info.name;
+  json["op"] = layer.info.op;
+  json["nodes"] = layer.info.nodes;
+  json["unit"] = name_of(layer.info.unit);
+  json["cycles"] = layer.cycles().count;
+  json["bound"] = layer.bound();
+  json["host_us"] = layer.host_us;
+  json["dram_read_bytes"] = layer.counters[Counter::dram_read_bytes];
+  json["dram_write_bytes"] = layer.counters[Counter::dram_write_bytes];
+  json["shape"] = layer.info.shape;
+  json["slots"] = layer.info.slots;
+  json["tiling"] = layer.tiling;
+  json["placement"] = layer.placement;
+  json["partition"] = layer.info.partition;
+  json["causes"] = causes_json(layer.causes);
+  for (const Counter counter : all_of<Counter>()) {
+    json["counters"][std::string(name_of(counter))] = layer.counters[counter];
+  }
+  return json;
+}
+
+Json remark_json(const isa::Remark& remark) {
+  Json json;
+  json["pass"] = remark.pass;
+  json["nodes"] = remark.nodes;
+  json["applied"] = remark.outcome == isa::Outcome::applied;
+  json["rule"] = remark.rule;
+  json["message"] = remark.message;
+  json["remedy"] = remark.remedy;
+  json["bytes"] = remark.bytes.count;
+  return json;
+}
+
+}  // namespace
+
+std::string format_json(const Result& result) {
+  Json json;
+  json["schema"] = kResultSchema;
+  json["version"]["anesim"] = result.version;
+  json["version"]["build"] = result.build_hash;
+  json["model"]["name"] = result.model;
+  json["model"]["hash"] = result.model_hash;
+  json["model"]["options"] = settings_json(result.options);
+  json["target"] = settings_json(isa::settings_of(result.target));
+  json["latency_us"] = result.latency_us();
+  json["dispatch_us"] = result.dispatch_us;
+  json["host_us"] = result.host_us;
+  json["host_copy_us"] = result.host_copy_us;
+  json["engine_cycles"] = result.engine_cycles.count;
+  json["lower_bound_cycles"] = result.lower_bound_cycles.count;
+  json["macs"] = result.macs;
+  json["weight_bytes"] = result.weight_bytes.count;
+  json["dram_read_bytes"] = result.dram_read_bytes().count;
+  json["dram_write_bytes"] = result.dram_write_bytes().count;
+  json["compulsory_bytes"] = result.compulsory_bytes.count;
+  json["sram_peak_bytes"] = result.sram_peak_bytes.count;
+  json["dram_peak_bytes"] = result.dram_peak_bytes.count;
+  json["tasks"] = result.tasks;
+  json["partitions"] = result.partitions;
+  json["segments"] = result.segments;
+  for (const Module module : all_of<Module>()) {
+    json["units"][std::string(name_of(module))] = causes_json(result.modules[module]);
+  }
+  json["layers"] = Json::array();
+  for (const LayerResult& layer : result.layers) json["layers"].push_back(layer_json(layer));
+  json["remarks"] = Json::array();
+  for (const isa::Remark& remark : result.remarks) json["remarks"].push_back(remark_json(remark));
+  // A model's names are not always valid UTF-8.
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace anesim::traces

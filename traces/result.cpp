@@ -1,0 +1,96 @@
+#include "anesim/traces/result.hpp"
+
+#include <map>
+#include <numeric>
+
+#include "anesim/isa/cost.hpp"
+
+namespace anesim::traces {
+namespace {
+
+Bytes peak_bytes(const isa::Program& program, isa::Space space) {
+  std::map<int64_t, Bytes> changes;
+  for (const isa::Allocation& allocation : program.allocations) {
+    if (allocation.space != space) continue;
+    // A tensor written in place takes over its input's memory once that task ends.
+    const bool shares = allocation.placement == isa::Placement::in_place;
+    changes[allocation.first_task + (shares ? 1 : 0)] += allocation.size;
+    changes[allocation.last_task + 1] -= allocation.size;
+  }
+  Bytes live;
+  Bytes peak;
+  for (const auto& [task, change] : changes) peak = std::max(peak, live += change);
+  return peak;
+}
+
+double copy_microseconds(const std::vector<isa::Binding>& bindings, double bandwidth) {
+  double bytes = 0;
+  for (const isa::Binding& binding : bindings) {
+    bytes += static_cast<double>(element_count(binding.shape) * size_of(binding.stored));
+  }
+  return bytes / bandwidth * 1e6;
+}
+
+std::string describe_tiling(const isa::Task& task) {
+  const std::string tile = format_shape(task.tile);
+  return task.depth == 1 ? tile : fmt::format("{} depth {}", tile, task.depth_tile);
+}
+
+void describe_layers(const isa::Program& program, Result& result) {
+  for (const isa::LayerInfo& info : program.layers) result.layers.push_back({info});
+  for (const isa::Task& task : program.tasks) {
+    if (task.op == isa::Opcode::host) continue;
+    ++result.tasks;
+    LayerResult& layer = result.layers[task.layer];
+    result.partitions = std::max(result.partitions, layer.info.partition + 1);
+    if (!layer.tiling.empty()) continue;
+    layer.tiling = describe_tiling(task);
+    layer.placement = name_of(isa::Placement::streamed);
+  }
+  for (const isa::Allocation& allocation : program.allocations) {
+    if (allocation.space != isa::Space::sram || allocation.placement == isa::Placement::staging)
+      continue;
+    if (allocation.first_task >= std::ssize(program.tasks)) continue;
+    result.layers[program.tasks[allocation.first_task].layer].placement =
+        name_of(allocation.placement);
+  }
+}
+
+}  // namespace
+
+Cycles total(const CyclesByCause& cycles) {
+  return std::accumulate(cycles.values.begin(), cycles.values.end(), Cycles(0));
+}
+
+std::string_view LayerResult::bound() const {
+  if (cycles() == Cycles(0)) return info.unit == isa::Unit::host ? "host" : "none";
+  return kNames<Cause>[std::ranges::max_element(causes.values) - causes.values.begin()];
+}
+
+int64_t Result::count(Counter counter) const {
+  int64_t sum = 0;
+  for (const LayerResult& layer : layers) sum += layer.counters[counter];
+  return sum;
+}
+
+Result blank_result(const isa::Program& program) {
+  Result result;
+  result.model = program.model;
+  result.model_hash = program.model_hash;
+  result.options = program.options;
+  result.target = program.target;
+  result.host_copy_us = copy_microseconds(program.inputs, program.target.host.copy_in_bandwidth) +
+                        copy_microseconds(program.outputs, program.target.host.copy_out_bandwidth);
+  result.lower_bound_cycles = isa::lower_bound(program);
+  result.macs = program.macs;
+  result.weight_bytes = program.weight_bytes;
+  result.compulsory_bytes = program.compulsory_bytes;
+  result.sram_peak_bytes = peak_bytes(program, isa::Space::sram);
+  result.dram_peak_bytes = peak_bytes(program, isa::Space::dram);
+  for (const isa::Constant& constant : program.constants) result.dram_peak_bytes += constant.size;
+  result.remarks = program.remarks;
+  describe_layers(program, result);
+  return result;
+}
+
+}  // namespace anesim::traces

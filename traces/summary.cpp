@@ -1,0 +1,104 @@
+#include "anesim/traces/summary.hpp"
+
+#include "anesim/base/table.hpp"
+
+namespace anesim::traces {
+namespace {
+
+constexpr std::size_t kNameWidth = 36;
+
+std::string percent(double part, double whole) {
+  return whole > 0 ? fmt::format("{:.0f}%", 100 * part / whole) : "-";
+}
+
+std::string bytes_or_dash(int64_t bytes) { return bytes > 0 ? format_bytes(Bytes(bytes)) : "-"; }
+
+std::string where_time_went(const Result& result) {
+  std::vector<std::pair<Cycles, Cause>> causes;
+  for (const Cause cause : all_of<Cause>()) {
+    Cycles sum;
+    for (const LayerResult& layer : result.layers) sum += layer.causes[cause];
+    if (sum * 200 > result.engine_cycles) causes.emplace_back(sum, cause);
+  }
+  std::ranges::sort(causes, std::greater{});
+  std::vector<std::string> parts;
+  for (const auto& [cycles, cause] : causes) {
+    const bool waiting = cause >= Cause::dram;
+    parts.push_back(fmt::format("{} {}{}", percent(cycles.real(), result.engine_cycles.real()),
+                                waiting ? "waiting for " : "", name_of(cause)));
+  }
+  return parts.empty() ? "-" : join(parts, ", ");
+}
+
+}  // namespace
+
+std::string format_layers(const Result& result) {
+  std::vector<TableRow> rows{{"layer", "op", "unit", "output", "placement", "MACs", "DRAM in",
+                              "DRAM out", "cycles", "share", "bound"}};
+  for (const LayerResult& layer : result.layers) {
+    if (layer.info.unit == isa::Unit::none) continue;
+    const bool host = layer.info.unit == isa::Unit::host;
+    rows.push_back(
+        {shorten(layer.info.name, kNameWidth), layer.info.op, std::string(name_of(layer.info.unit)),
+         format_shape(layer.info.shape), host ? "-" : layer.placement,
+         layer.info.macs > 0 ? format_count(static_cast<double>(layer.info.macs)) : "-",
+         bytes_or_dash(layer.counters[Counter::dram_read_bytes]),
+         bytes_or_dash(layer.counters[Counter::dram_write_bytes]),
+         host ? format_time(layer.host_us) : std::to_string(layer.cycles().count),
+         host ? "-"
+              : fmt::format("{:.1f}%", 100 * layer.cycles().real() / result.engine_cycles.real()),
+         std::string(layer.bound())});
+  }
+  return format_table(rows, "lllllrrrrrl");
+}
+
+std::string format_summary(const Result& result) {
+  const isa::Target& target = result.target;
+  const double peak_macs =
+      result.engine_cycles.real() * static_cast<double>(target.peak_macs_per_cycle());
+  const auto on_host = std::ranges::count(result.layers, isa::Unit::host,
+                                          [](auto& layer) { return layer.info.unit; });
+  const std::vector<TableRow> rows{
+      {"latency", format_time(result.latency_us()),
+       fmt::format("engine {}, dispatch {}, host operators {}",
+                   format_time(target.microseconds(result.engine_cycles)),
+                   format_time(result.dispatch_us), format_time(result.host_us))},
+      {"cycles", format_count(result.engine_cycles.real()),
+       fmt::format("lower bound {}; {}", format_count(result.lower_bound_cycles.real()),
+                   where_time_went(result))},
+      {"MACs", format_count(static_cast<double>(result.macs)),
+       fmt::format("{} of the array's peak",
+                   percent(static_cast<double>(result.count(Counter::macs)), peak_macs))},
+      {"DRAM traffic", format_bytes(result.dram_read_bytes() + result.dram_write_bytes()),
+       fmt::format("{} read, {} written; {} is compulsory, with {} of weights",
+                   result.dram_read_bytes(), result.dram_write_bytes(), result.compulsory_bytes,
+                   result.weight_bytes)},
+      {"SRAM peak", format_bytes(result.sram_peak_bytes),
+       fmt::format("of {}; DRAM peak {}", target.sram.size, result.dram_peak_bytes)},
+      {"tasks", std::to_string(result.tasks),
+       fmt::format("partitions: {}, engine segments: {}, operators on the host: {}",
+                   result.partitions, result.segments, on_host)},
+  };
+  return fmt::format("{} on {}\n{}", printable(result.model), printable(target.name),
+                     format_table(rows, "lrl"));
+}
+
+std::string format_remarks(std::span<const isa::Remark> remarks) {
+  std::string text;
+  for (const isa::Remark& remark : remarks) {
+    constexpr std::size_t kShown = 4;
+    std::string nodes =
+        join(std::span(remark.nodes).first(std::min(kShown, remark.nodes.size())), ", ");
+    if (remark.nodes.size() > kShown)
+      nodes += fmt::format(" and {} more", remark.nodes.size() - kShown);
+    text += printable(
+        fmt::format("{} {} [{}] {}", remark.pass, name_of(remark.outcome), remark.rule, nodes));
+    text += "\n    " + printable(remark.message);
+    if (remark.bytes > Bytes(0)) text += fmt::format(" ({} at stake)", remark.bytes);
+    if (!remark.remedy.empty()) text += "\n    Remedy: " + printable(remark.remedy);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace anesim::traces
