@@ -1,0 +1,72 @@
+#include "anesim/compiler/compile.hpp"
+
+#include "anesim/compiler/emit/emit.hpp"
+#include "anesim/compiler/passes/passes.hpp"
+#include "anesim/isa/checker.hpp"
+
+namespace anesim::compiler {
+namespace {
+
+enum Need : std::uint8_t { required, optional };
+
+struct Pass {
+  std::string_view name;
+  Need need;
+  Graph (*run)(const Graph&, const PassContext&);
+};
+
+constexpr auto kPasses = std::to_array<Pass>({
+    {"canonicalize", required, canonicalize},
+    // Before fusion, so that decomposed operators fuse and those on the host do not.
+    {"legalize", required, legalize},
+    {"fuse", optional, fuse},
+    // These two read the SRAM size, so they follow fusion and keep every bit.
+    {"matmul-to-conv", optional, matmul_to_conv},
+    {"split-rows", required, split_rows},
+});
+
+void check_disabled(const std::vector<std::string>& disabled) {
+  std::vector<std::string_view> choices;
+  for (const Pass& pass : kPasses) {
+    if (pass.need == optional) choices.push_back(pass.name);
+  }
+  for (const std::string& name : disabled) within("--disable", [&] { choose(name, choices); });
+}
+
+}  // namespace
+
+std::vector<std::string_view> pass_names() {
+  std::vector<std::string_view> found{"import"};
+  for (const Pass& pass : kPasses) found.push_back(pass.name);
+  return found;
+}
+
+Compilation compile(Graph graph, const isa::Target& target, const CompileOptions& options,
+                    Remarks remarks) {
+  check_disabled(options.disabled);
+  const auto finish = [&](std::string_view pass) {
+    within(fmt::format("after {}", pass), [&] { verify_graph(graph); });
+    if (options.after_pass) options.after_pass(pass, graph);
+  };
+  finish("import");
+  for (const Pass& pass : kPasses) {
+    remarks.begin_pass(pass.name);
+    if (std::ranges::count(options.disabled, pass.name) == 0)
+      graph = pass.run(graph, {target, remarks});
+    finish(pass.name);
+  }
+
+  const Network network = lower(graph, assign_homes(graph), target);
+  const Schedule schedule = schedule_greedily(network, remarks);
+  isa::Program program = emit(network, schedule, options.weights);
+  program.remarks = remarks.all();
+  isa::check_program(program);
+
+  std::vector<NodeId> layers;
+  for (const Step& step : schedule.steps) {
+    for (const int layer : step.layers) layers.push_back(network.layers[layer].node);
+  }
+  return {std::move(graph), std::move(layers), std::move(program)};
+}
+
+}  // namespace anesim::compiler

@@ -1,0 +1,92 @@
+// The traffic that no schedule can avoid.
+#include "anesim/compiler/emit/emit.hpp"
+#include "anesim/isa/grid.hpp"
+#include "anesim/isa/region.hpp"
+
+namespace anesim::compiler {
+namespace {
+
+/// The indices along one side of the input that some tap reads. A stride can skip some.
+int64_t indices_read(const isa::Task& task, int side, int64_t size) {
+  const isa::Window& window = task.window;
+  std::vector<bool> read(size);
+  for (int64_t tap = 0; tap < window.kernel[side]; ++tap) {
+    for (int64_t at = 0; at < task.region.extent[isa::kH + side]; ++at) {
+      const int64_t index =
+          at * window.stride[side] - window.pad[side] + tap * window.dilation[side];
+      if (index >= 0 && index < size) read[index] = true;
+    }
+  }
+  return std::ranges::count(read, true);
+}
+
+std::vector<isa::Region> regions_of(const Network& network, const Port& port, int buffer) {
+  const Geometry flat{1, 1, network.buffers[buffer].geometry.size()};
+  const Layout layout(flat, network.buffers[buffer].dtype, isa::Space::dram, network.target);
+  std::vector<isa::Piece> pieces;
+  for (const Patch& patch : port.map.patches()) {
+    if (patch.buffer == buffer) layout.add_pieces(patch, Address(0), pieces);
+  }
+  std::vector<isa::Region> regions;
+  for (const isa::Piece& piece : pieces) {
+    isa::for_each_block(piece, piece.box, [&](const isa::Block& block) {
+      regions.emplace_back(block, size_of(layout.dtype));
+    });
+  }
+  return regions;
+}
+
+/// The unique bytes of `buffer` that the engine reads, or writes.
+Bytes bytes_touched(const Network& network, int buffer, bool written) {
+  std::vector<isa::Region> regions;
+  Bytes sampled;
+  for (const int index :
+       written ? network.buffers[buffer].writers : network.buffers[buffer].readers) {
+    const Layer& layer = network.layers[index];
+    for (const Port& port : layer.ports) {
+      if ((port.role == isa::Role::out) != written) continue;
+      const std::vector<isa::Region> own = regions_of(network, port, buffer);
+      const Shape& shape = port.map.shape();
+      const int64_t plane = shape[isa::kH] * shape[isa::kW];
+      const bool windowed = port.role == isa::Role::in0 && layer.task.window != isa::Window{};
+      const int64_t read = windowed ? indices_read(layer.task, 0, shape[isa::kH]) *
+                                          indices_read(layer.task, 1, shape[isa::kW])
+                                    : plane;
+      if (read == plane) {
+        regions.insert(regions.end(), own.begin(), own.end());
+      } else if (port.map.patches().size() == 1) {
+        sampled = std::max(sampled, Bytes(isa::disjoint_bytes(own).count / plane * read));
+      }
+    }
+  }
+  std::ranges::stable_sort(regions, std::greater{}, &isa::Region::size);
+  return std::max(sampled, isa::disjoint_bytes(regions));
+}
+
+}  // namespace
+
+Bytes weight_bytes(const Network& network) {
+  Bytes bytes;
+  for (int buffer = 0; buffer < std::ssize(network.buffers); ++buffer) {
+    if (network.buffers[buffer].kind == Buffer::Kind::constant)
+      bytes += bytes_touched(network, buffer, false);
+  }
+  return bytes;
+}
+
+Bytes compulsory_bytes(const Network& network) {
+  const auto any_on_host = [&](const std::vector<int>& layers) {
+    return std::ranges::any_of(layers, [&](int layer) { return network.layers[layer].on_host(); });
+  };
+  Bytes bytes;
+  for (int index = 0; index < std::ssize(network.buffers); ++index) {
+    const Buffer& buffer = network.buffers[index];
+    if (buffer.kind != Buffer::Kind::temporary || any_on_host(buffer.writers))
+      bytes += bytes_touched(network, index, false);
+    if (buffer.is_output || any_on_host(buffer.readers))
+      bytes += bytes_touched(network, index, true);
+  }
+  return bytes;
+}
+
+}  // namespace anesim::compiler

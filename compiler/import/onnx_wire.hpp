@@ -1,0 +1,13 @@
+// Protobuf copies every byte that it parses. This keeps a model's weights from it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace anesim::compiler {
+
+/// The serialised ModelProto without its large `raw_data` fields. The `doc_string` of each tensor
+/// that lost one says where it lies in `model`, as "@offset,length".
+std::string without_raw_data(std::string_view model);
+
+}  // namespace anesim::compiler

@@ -1,0 +1,189 @@
+#include "anesim/compiler/ir/builder.hpp"
+
+#include "anesim/compiler/eval/evaluator.hpp"
+#include "anesim/compiler/ir/ops.hpp"
+
+namespace anesim::compiler {
+
+std::optional<double> Builder::scalar_value(NodeId id) const {
+  const Node& node = graph_[id];
+  if (!node.constant.is_known() || node.size() != 1) return std::nullopt;
+  return node.constant.value().to_vector<double>().front();
+}
+
+void Builder::set_origin(std::string name, std::vector<int> sources) {
+  name_ = std::move(name);
+  sources_ = std::move(sources);
+}
+
+void Builder::absorb(NodeId id) {
+  for (const int source : graph_[id].sources) {
+    if (std::ranges::count(sources_, source) == 0) sources_.push_back(source);
+  }
+}
+
+NodeId Builder::append(Node node) {
+  node.type = infer_type(graph_, node);
+  graph_.nodes.push_back(std::move(node));
+  return graph_.size() - 1;
+}
+
+NodeId Builder::fold(const Node& node) {
+  std::vector<Constant> values;
+  for (const NodeId input : node.inputs) {
+    if (!graph_[input].constant.is_known()) return constant(node.type, graph_[input].constant);
+    values.push_back(graph_[input].constant);
+  }
+  const Constant folded = Constant::deferred([node, values] {
+    std::vector<Tensor> tensors;
+    tensors.reserve(values.size());
+    for (const Constant& value : values) tensors.push_back(value.value());
+    return evaluate_node(node, tensors);
+  });
+  return constant(node.type, folded);
+}
+
+NodeId Builder::add(Op op, std::vector<NodeId> inputs, Attrs attrs) {
+  Node node{.op = op,
+            .inputs = std::move(inputs),
+            .attrs = std::move(attrs),
+            .name = name_,
+            .sources = sources_};
+  node.type = infer_type(graph_, node);
+  if (node.size() == 0) return constant(Tensor(node.type.dtype, node.shape()));
+  for (NodeId& input : node.inputs) {
+    if (graph_[input].size() == 0 && !is_constant(input))
+      input = constant(Tensor(dtype(input), shape(input)));
+  }
+  if (std::ranges::all_of(node.inputs, [&](NodeId input) { return is_constant(input); }))
+    return fold(node);
+  graph_.nodes.push_back(std::move(node));
+  return graph_.size() - 1;
+}
+
+NodeId Builder::input(const std::string& name, const Type& type) {
+  graph_.inputs.push_back(append({.op = Op::input, .type = type, .name = name}));
+  return graph_.inputs.back();
+}
+
+NodeId Builder::constant(const Type& type, Constant value) {
+  return append({.op = Op::constant, .type = type, .constant = std::move(value), .name = name_});
+}
+
+NodeId Builder::constant(const Tensor& tensor) {
+  return constant({tensor.dtype(), tensor.shape()}, Constant(tensor));
+}
+
+NodeId Builder::scalar(double value, DType dtype) {
+  // A scalar of a narrow float type keeps its digits, since gains and offsets are fp32.
+  const DType stored = dtype == DType::f16 || dtype == DType::bf16 ? DType::f32 : dtype;
+  return constant({dtype, {}}, Constant(Tensor::of<double>({}, {value}).cast(stored)));
+}
+
+NodeId Builder::indices(const Shape& values) {
+  return constant(Tensor::of<int64_t>({std::ssize(values)}, values));
+}
+
+NodeId Builder::unary(const Unary& function, NodeId x) {
+  Attrs attrs{{"fn", std::string(name_of(function.fn))}};
+  if (function.alpha != 0) attrs.set({"alpha", double{function.alpha}});
+  if (function.beta != 0) attrs.set({"beta", double{function.beta}});
+  return add(Op::unary, {x}, attrs);
+}
+
+NodeId Builder::binary(BinaryFn fn, NodeId a, NodeId b) {
+  return add(Op::binary, {a, b}, {{"fn", std::string(name_of(fn))}});
+}
+
+NodeId Builder::reduce(ReduceFn fn, NodeId x, Shape axes) {
+  std::ranges::sort(axes);
+  return add(Op::reduce, {x}, {{"fn", std::string(name_of(fn))}, {"axes", axes}});
+}
+
+NodeId Builder::cast(NodeId x, DType to) {
+  return dtype(x) == to ? x : add(Op::cast, {x}, {{"to", std::string(name_of(to))}});
+}
+
+NodeId Builder::reshape(NodeId x, const Shape& shape) {
+  return graph_[x].shape() == shape ? x : add(Op::reshape, {x}, {{"shape", shape}});
+}
+
+NodeId Builder::transpose(NodeId x, const Shape& order) {
+  return order == axis_range(0, rank(x)) ? x : add(Op::transpose, {x}, {{"order", order}});
+}
+
+NodeId Builder::slice(NodeId x, int64_t axis, int64_t start, int64_t count, int64_t step) {
+  if (count <= 1) step = 1;
+  if (start == 0 && step == 1 && count == graph_[x].shape().at(axis)) return x;
+  Attrs attrs{{"axis", axis}, {"start", start}, {"count", count}};
+  if (step != 1) attrs.set({"step", step});
+  return add(Op::slice, {x}, attrs);
+}
+
+NodeId Builder::concat(std::vector<NodeId> parts, int64_t axis) {
+  const auto is_empty = [&](NodeId part) { return graph_[part].size() == 0; };
+  if (!std::ranges::all_of(parts, is_empty)) std::erase_if(parts, is_empty);
+  return parts.size() == 1 ? parts.front() : add(Op::concat, parts, {{"axis", axis}});
+}
+
+NodeId Builder::expand(NodeId x, const Shape& shape) {
+  const Shape expanded = broadcast_shapes(graph_[x].shape(), shape);
+  if (element_count(expanded) == graph_[x].size()) return reshape(x, expanded);
+  return add(Op::expand, {x}, {{"shape", expanded}});
+}
+
+NodeId Builder::pad(NodeId x, const Shape& pads, NodeId fill) {
+  return pads == Shape(2 * rank(x), 0) ? x : add(Op::pad, {x, fill}, {{"pads", pads}});
+}
+
+NodeId Builder::pad_axis(NodeId x, int64_t axis, int64_t before, int64_t after) {
+  Shape pads(2 * rank(x), 0);
+  pads[axis] = before;
+  pads[rank(x) + axis] = after;
+  return pad(x, pads, scalar(0, dtype(x)));
+}
+
+NodeId Builder::with_rank(NodeId x, int64_t rank) {
+  Shape sizes = shape(x);
+  sizes.insert(sizes.begin(), std::max<int64_t>(rank - std::ssize(sizes), 0), 1);
+  return reshape(x, sizes);
+}
+
+NodeId Builder::unsqueeze(NodeId x, int64_t axis) {
+  Shape sizes = shape(x);
+  sizes.insert(sizes.begin() + axis, 1);
+  return reshape(x, sizes);
+}
+
+NodeId Builder::swap_last_axes(NodeId x) {
+  Shape order = axis_range(0, rank(x));
+  if (order.size() < 2) refuse("a {} tensor is not a matrix", format_shape(shape(x)));
+  std::swap(order.back(), order[order.size() - 2]);
+  return transpose(x, order);
+}
+
+NodeId Builder::flip(NodeId x, int64_t axis) {
+  const int64_t size = shape(x).at(axis);
+  return slice(x, axis, size - 1, size, -1);
+}
+
+Graph rewrite(const Graph& graph, const Rule& rule) {
+  Graph result{.outputs = graph.outputs, .sources = graph.sources, .macs = graph.macs};
+  Builder builder(result);
+  std::vector<NodeId> moved;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    Node node = graph[id];
+    for (NodeId& input : node.inputs) input = moved[input];
+    builder.set_origin(node.name, node.sources);
+    within(graph.label(graph[id]), [&] {
+      const auto replacement = node.inputs.empty() ? std::nullopt : rule(builder, node, id);
+      moved.push_back(replacement ? *replacement : builder.append(std::move(node)));
+    });
+    expect(result[moved.back()].shape() == graph[id].shape(), "a rewrite changed a shape");
+  }
+  for (const NodeId input : graph.inputs) result.inputs.push_back(moved[input]);
+  for (Output& output : result.outputs) output.node = moved[output.node];
+  return without_dead_nodes(std::move(result));
+}
+
+}  // namespace anesim::compiler

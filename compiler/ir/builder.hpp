@@ -1,0 +1,87 @@
+// Appends nodes to a graph. It infers their types, folds those whose inputs are all constants,
+// and drops movement that moves nothing.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "anesim/compiler/ir/graph.hpp"
+
+namespace anesim::compiler {
+
+class Builder {
+ public:
+  explicit Builder(Graph& graph) : graph_(graph) {}
+
+  const Graph& graph() const { return graph_; }
+
+  /// The reference lasts until the next node is added; the getters below copy.
+  const Node& operator[](NodeId id) const { return graph_[id]; }
+  Shape shape(NodeId id) const { return graph_[id].shape(); }
+  int64_t rank(NodeId id) const { return graph_[id].rank(); }
+  DType dtype(NodeId id) const { return graph_[id].type.dtype; }
+  bool is_constant(NodeId id) const { return graph_[id].op == Op::constant; }
+
+  /// The value of a known constant of one element.
+  std::optional<double> scalar_value(NodeId id) const;
+
+  /// New nodes take this name and stand for these source nodes.
+  void set_origin(std::string name, std::vector<int> sources);
+
+  /// Later nodes stand for the sources of `id` too.
+  void absorb(NodeId id);
+
+  /// Appends the node as it is, but for its type.
+  NodeId append(Node node);
+
+  NodeId add(Op op, std::vector<NodeId> inputs, Attrs attrs = {});
+
+  NodeId input(const std::string& name, const Type& type);
+  NodeId constant(const Type& type, Constant value);
+  NodeId constant(const Tensor& tensor);
+  NodeId scalar(double value, DType dtype);
+  NodeId indices(const Shape& values);
+
+  NodeId unary(const Unary& function, NodeId x);
+  NodeId unary(UnaryFn fn, NodeId x) { return unary(Unary{fn}, x); }
+  NodeId binary(BinaryFn fn, NodeId a, NodeId b);
+  NodeId with_scalar(BinaryFn fn, NodeId a, double b) { return binary(fn, a, scalar(b, dtype(a))); }
+  NodeId select(NodeId condition, NodeId a, NodeId b) { return add(Op::select, {condition, a, b}); }
+  NodeId matmul(NodeId a, NodeId b) { return add(Op::matmul, {a, b}); }
+
+  /// Reduced axes stay, with size 1.
+  NodeId reduce(ReduceFn fn, NodeId x, Shape axes);
+
+  NodeId cast(NodeId x, DType to);
+  NodeId reshape(NodeId x, const Shape& shape);
+  NodeId transpose(NodeId x, const Shape& order);
+  NodeId slice(NodeId x, int64_t axis, int64_t start, int64_t count, int64_t step = 1);
+  NodeId concat(std::vector<NodeId> parts, int64_t axis);
+  NodeId expand(NodeId x, const Shape& shape);
+  NodeId pad(NodeId x, const Shape& pads, NodeId fill);
+
+  /// With zeros.
+  NodeId pad_axis(NodeId x, int64_t axis, int64_t before, int64_t after);
+
+  /// Adds leading axes of size 1.
+  NodeId with_rank(NodeId x, int64_t rank);
+  NodeId unsqueeze(NodeId x, int64_t axis);
+  NodeId swap_last_axes(NodeId x);
+  NodeId flip(NodeId x, int64_t axis);
+
+ private:
+  NodeId fold(const Node& node);
+
+  Graph& graph_;
+  std::string name_;
+  std::vector<int> sources_;
+};
+
+/// Gives the value that replaces `node`, or nothing to keep it. The node's inputs already name
+/// the new graph; `id` is its place in the old one.
+using Rule = std::function<std::optional<NodeId>(Builder& builder, const Node& node, NodeId id)>;
+
+/// Rebuilds the graph in order, offering `rule` each node but the inputs and constants.
+Graph rewrite(const Graph& graph, const Rule& rule);
+
+}  // namespace anesim::compiler

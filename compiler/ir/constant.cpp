@@ -1,0 +1,37 @@
+#include "anesim/compiler/ir/constant.hpp"
+
+namespace anesim::compiler {
+
+Constant::Constant(Tensor tensor)
+    : state_(std::make_shared<State>(State{nullptr, std::move(tensor)})) {}
+
+Constant Constant::deferred(std::function<Tensor()> compute) {
+  Constant constant;
+  constant.state_ = std::make_shared<State>(State{std::move(compute)});
+  return constant;
+}
+
+Constant Constant::missing(std::string weight, std::string reason) {
+  Constant constant;
+  constant.state_ =
+      std::make_shared<State>(State{nullptr, {}, std::move(weight), std::move(reason)});
+  return constant;
+}
+
+Tensor Constant::value() const {
+  expect(state_ != nullptr, "the node is not a constant");
+  if (!is_known()) {
+    refuse(
+        "the weight '{}' has no values ({}); use a model that has its weights, or add --random "
+        "SEED for seeded ones",
+        state_->weight, state_->reason);
+  }
+  if (!state_->compute) return state_->tensor;
+  Tensor tensor = state_->compute();
+  // Keeping large results would hold several copies of the weights.
+  constexpr int64_t kKept = 1 << 16;
+  if (tensor.size() <= kKept) *state_ = {nullptr, tensor};
+  return tensor;
+}
+
+}  // namespace anesim::compiler

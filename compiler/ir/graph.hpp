@@ -1,0 +1,152 @@
+// The graph IR. Each node has one result and comes after its inputs, so a NodeId names a value.
+// Nothing here knows of ONNX.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "anesim/compiler/ir/attrs.hpp"
+#include "anesim/compiler/ir/constant.hpp"
+#include "anesim/compiler/ir/dag.hpp"
+#include "anesim/compiler/ir/functions.hpp"
+
+namespace anesim::compiler {
+
+using NodeId = int;
+
+/// ops.cpp gives each one's attributes, shape rule and evaluator.
+// clang-format off
+enum class Op : std::uint8_t {
+  input, constant,
+  conv, matmul, pool, unary, binary, select, reduce, softmax, layer_norm, rms_norm,
+  cast, reshape, transpose, slice, concat, expand, pad,
+  gather, gather_elements, gather_nd, scatter_nd, dynamic_slice, top_k, cumsum, resample
+};
+constexpr auto enum_names(Op /*tag*/) {
+  return names("input", "constant",
+               "conv", "matmul", "pool", "unary", "binary", "select", "reduce", "softmax", "layer_norm", "rms_norm",
+               "cast", "reshape", "transpose", "slice", "concat", "expand", "pad",
+               "gather", "gather_elements", "gather_nd", "scatter_nd", "dynamic_slice", "top_k", "cumsum", "resample");
+}
+// clang-format on
+
+constexpr bool is_compute(Op op) { return op >= Op::conv && op <= Op::rms_norm; }
+constexpr bool is_row_op(Op op) { return op >= Op::softmax && op <= Op::rms_norm; }
+
+/// Each element of the result is one element of an input.
+constexpr bool is_movement(Op op) { return op >= Op::reshape && op <= Op::pad; }
+
+/// On the engine, a cast moves elements too, since every value there is an fp16.
+constexpr bool is_copy(Op op) { return is_movement(op) || op == Op::cast; }
+
+struct Type {
+  DType dtype = DType::f32;
+  Shape shape;
+
+  bool operator==(const Type&) const = default;
+};
+
+/// The slots after a layer's operator: `transpose(post(gain * pre(x) + offset))`.
+/// The gain and the offset are constants at the end of the node's inputs, in that order.
+struct Epilogue {
+  Unary pre;
+  bool has_gain = false;
+  bool has_offset = false;
+  Unary post;
+  Shape transpose;
+
+  bool operator==(const Epilogue&) const = default;
+};
+
+struct Node {
+  Op op = Op::input;
+  std::vector<NodeId> inputs;
+  Attrs attrs;
+  Epilogue epilogue;
+  Type type;
+  Constant constant;
+  bool on_host = false;
+  std::string name;
+  std::vector<int> sources;  ///< Indices into `Graph::sources`; the first is the main one.
+
+  const Shape& shape() const { return type.shape; }
+  int64_t rank() const { return std::ssize(type.shape); }
+  int64_t size() const { return element_count(type.shape); }
+
+  /// The inputs of the operator itself.
+  std::span<const NodeId> arguments() const {
+    return std::span(inputs).first(inputs.size() - (epilogue.has_gain ? 1 : 0) -
+                                   (epilogue.has_offset ? 1 : 0));
+  }
+  NodeId gain() const { return inputs[arguments().size()]; }
+  NodeId offset() const { return inputs.back(); }
+
+  /// The shape before the transpose slot.
+  Shape inner_shape() const {
+    return epilogue.transpose.empty() ? shape()
+                                      : permuted(shape(), inverse_permutation(epilogue.transpose));
+  }
+
+  template <class Fn>
+  Fn fn() const {
+    return parse_enum<Fn>(attrs.word("fn"));
+  }
+  bool is(UnaryFn function) const {
+    return op == Op::unary && attrs.word("fn") == name_of(function);
+  }
+  bool is(BinaryFn function) const {
+    return op == Op::binary && attrs.word("fn") == name_of(function);
+  }
+  bool is(ReduceFn function) const {
+    return op == Op::reduce && attrs.word("fn") == name_of(function);
+  }
+  Unary unary() const {
+    return {fn<UnaryFn>(), static_cast<float>(attrs.real("alpha", 0)),
+            static_cast<float>(attrs.real("beta", 0))};
+  }
+};
+
+/// A node of the model that the graph was imported from.
+struct Source {
+  std::string name;
+  std::string op_type;
+};
+
+struct Output {
+  std::string name;
+  NodeId node = 0;
+  DType dtype = DType::f32;  ///< As the model declares it.
+};
+
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<NodeId> inputs;
+  std::vector<Output> outputs;
+  std::vector<Source> sources;
+  int64_t macs = 0;  ///< Of the model as written.
+
+  const Node& operator[](NodeId id) const { return nodes.at(id); }
+  NodeId size() const { return static_cast<NodeId>(nodes.size()); }
+
+  /// An edge runs from each input to its consumer.
+  Dag dag() const;
+
+  /// How often each node is an input or an output.
+  std::vector<int> use_counts() const;
+
+  std::vector<std::string> source_names(const Node& node) const;
+
+  /// The name that messages use: its main source's, or else its own.
+  const std::string& label(const Node& node) const {
+    return node.sources.empty() ? node.name : sources.at(node.sources.front()).name;
+  }
+};
+
+/// Refuses a graph whose order, arities or types break the rules of its operators.
+void verify_graph(const Graph& graph);
+
+/// Keeps the inputs, and all that an output depends on.
+Graph without_dead_nodes(Graph graph);
+
+}  // namespace anesim::compiler

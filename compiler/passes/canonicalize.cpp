@@ -1,0 +1,105 @@
+#include <cmath>
+
+#include "anesim/compiler/passes/passes.hpp"
+
+namespace anesim::compiler {
+namespace {
+
+NodeId merged_reshape(Builder& b, NodeId x, const Shape& shape) {
+  if (b[x].op != Op::reshape) return b.reshape(x, shape);
+  b.absorb(x);
+  return b.reshape(b[x].inputs[0], shape);
+}
+
+NodeId merged_transpose(Builder& b, const Node& node, Remarks& remarks) {
+  NodeId x = node.inputs[0];
+  Shape order = node.attrs.list("order");
+  if (b[x].op == Op::transpose) {
+    order = permuted(b[x].attrs.list("order"), order);
+    if (std::ranges::is_sorted(order)) {
+      remarks.applied("inverse-transposes", {b.graph().label(b[x]), b.graph().label(node)},
+                      {"the two transposes cancel", "", engine_bytes(node)});
+    }
+    b.absorb(x);
+    x = b[x].inputs[0];
+  }
+  Shape moved = order;
+  std::erase_if(moved, [&](int64_t axis) { return b[x].shape()[axis] == 1; });
+  return std::ranges::is_sorted(moved) ? merged_reshape(b, x, node.shape()) : b.transpose(x, order);
+}
+
+std::optional<NodeId> simple_power(Builder& b, NodeId x, double exponent) {
+  if (exponent == 1) return x;
+  if (exponent == 2) return b.unary(UnaryFn::square, x);
+  if (exponent == 0.5) return b.unary(UnaryFn::sqrt, x);
+  if (exponent == -0.5) return b.unary(UnaryFn::rsqrt, x);
+  if (exponent == -1) return b.unary(UnaryFn::reciprocal, x);
+  return std::nullopt;
+}
+
+std::optional<NodeId> simple_binary(Builder& b, const Node& node) {
+  if (!is_float(node.type.dtype)) return std::nullopt;
+  const BinaryFn fn = node.fn<BinaryFn>();
+  NodeId x = node.inputs[0];
+  NodeId y = node.inputs[1];
+  if (fn == BinaryFn::mul && x == y) return b.unary(UnaryFn::square, x);
+  if (fn == BinaryFn::div && b.scalar_value(x) == 1 && b[y].shape() == node.shape())
+    return b.unary(UnaryFn::reciprocal, y);
+
+  const bool commutes =
+      fn == BinaryFn::add || fn == BinaryFn::mul || fn == BinaryFn::max || fn == BinaryFn::min;
+  const bool swapped = commutes && b.is_constant(x);
+  if (swapped) std::swap(x, y);
+  if (const auto value = b.scalar_value(y); value && b[x].shape() == node.shape()) {
+    if (*value == (fn == BinaryFn::add || fn == BinaryFn::sub ? 0 : 1) && fn <= BinaryFn::div)
+      return x;
+    const auto bound = static_cast<float>(*value);
+    if (fn == BinaryFn::max && !std::isnan(bound))
+      return b.unary({UnaryFn::clip, bound, INFINITY}, x);
+    if (fn == BinaryFn::min && !std::isnan(bound))
+      return b.unary({UnaryFn::clip, -INFINITY, bound}, x);
+    if (fn == BinaryFn::pow) return simple_power(b, x, *value);
+  }
+  if (swapped) return b.binary(fn, x, y);
+  return std::nullopt;
+}
+
+std::optional<NodeId> simple_unary(Builder& b, const Node& node) {
+  const NodeId x = node.inputs[0];
+  const Unary function = node.unary();
+  if (function.is_identity()) return x;
+  if (function.fn == UnaryFn::reciprocal && b[x].is(UnaryFn::sqrt)) {
+    b.absorb(x);
+    return b.unary(UnaryFn::rsqrt, b[x].inputs[0]);
+  }
+  if (function.fn == UnaryFn::clip && b[x].is(UnaryFn::clip) && function.alpha <= function.beta) {
+    const Unary first = b[x].unary();
+    b.absorb(x);
+    const auto limit = [&](float bound) { return static_cast<float>(function(bound)); };
+    return b.unary({UnaryFn::clip, limit(first.alpha), limit(first.beta)}, b[x].inputs[0]);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Graph canonicalize(const Graph& graph, const PassContext& context) {
+  return rewrite(graph, [&](Builder& b, const Node& node, NodeId /*id*/) -> std::optional<NodeId> {
+    const auto is_fused = [&](NodeId input) { return b[input].epilogue != Epilogue{}; };
+    if (node.epilogue != Epilogue{} || std::ranges::any_of(node.inputs, is_fused))
+      return std::nullopt;
+    switch (node.op) {
+      case Op::cast:
+        // The engine has one float type, and outputs are converted when they are read.
+        if (is_float(node.type.dtype) && is_float(b.dtype(node.inputs[0]))) return node.inputs[0];
+        return std::nullopt;
+      case Op::reshape: return merged_reshape(b, node.inputs[0], node.shape());
+      case Op::transpose: return merged_transpose(b, node, context.remarks);
+      case Op::binary: return simple_binary(b, node);
+      case Op::unary: return simple_unary(b, node);
+      default: return std::nullopt;
+    }
+  });
+}
+
+}  // namespace anesim::compiler

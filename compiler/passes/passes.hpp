@@ -1,0 +1,36 @@
+// The graph passes. compile.cpp lists them in the order in which they run.
+#pragma once
+
+#include "anesim/compiler/ir/builder.hpp"
+#include "anesim/compiler/remarks.hpp"
+
+namespace anesim::compiler {
+
+struct PassContext {
+  const isa::Target& target;
+  Remarks& remarks;
+};
+
+/// The size of a value as the engine stores it.
+inline Bytes engine_bytes(const Node& node) { return Bytes(node.size() * size_of(DType::f16)); }
+
+/// Removes what does nothing, merges chains of movement, and spells each operation one way.
+Graph canonicalize(const Graph& graph, const PassContext& context);
+
+/// Decomposes what lies outside the target's envelope, and leaves the rest of that to the host.
+Graph legalize(const Graph& graph, const PassContext& context);
+
+/// Moves neighbouring operators into the slots of a layer. It never looks at the target's sizes,
+/// since fusion changes where values are rounded.
+Graph fuse(const Graph& graph, const PassContext& context);
+
+/// The slots that a layer uses, in their order, for reports.
+std::string describe_slots(const Graph& graph, const Node& node);
+
+/// Turns a product with a weight under the SRAM working set into a 1x1 convolution.
+Graph matmul_to_conv(const Graph& graph, const PassContext& context);
+
+/// Gives a softmax or a norm whose rows do not fit SRAM separate layers for its statistics.
+Graph split_rows(const Graph& graph, const PassContext& context);
+
+}  // namespace anesim::compiler

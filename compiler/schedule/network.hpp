@@ -1,0 +1,82 @@
+// The graph as layers over buffers: what the scheduler orders, tiles and places.
+#pragma once
+
+#include "anesim/compiler/emit/tables.hpp"
+#include "anesim/compiler/schedule/homes.hpp"
+#include "anesim/compiler/schedule/layout.hpp"
+
+namespace anesim::compiler {
+
+struct Buffer {
+  enum class Kind : std::uint8_t { temporary, input, constant };
+
+  NodeId node = 0;
+  Kind kind = Kind::temporary;
+  DType dtype = DType::f16;
+  Geometry geometry;
+  bool is_output = false;
+  bool needs_dram = false;  ///< The caller, the host or the kernel DMA reaches it.
+  std::vector<int> writers;
+  std::vector<int> readers;  ///< Layers, as the writers are; neither list repeats one.
+};
+
+/// An operand of a layer on the engine. Its map has five axes and names buffers.
+struct Port {
+  isa::Role role = isa::Role::in0;
+  IndexMap map;
+
+  /// Kernel memory is filled from DRAM only.
+  bool reads_dram(const isa::Task& task) const {
+    return task.op == isa::Opcode::conv && role != isa::Role::in0 && role != isa::Role::out;
+  }
+};
+
+/// A whole buffer, as the caller or the host sees it.
+struct Binding {
+  int buffer = 0;
+  NodeId node = 0;
+};
+
+struct Layer {
+  NodeId node = 0;
+  isa::Task task;  ///< Over the whole output, without operands.
+  std::vector<Port> ports;
+  std::vector<Binding> bindings;  ///< Of a layer on the host: its inputs, and then its output.
+
+  bool on_host() const { return task.op == isa::Opcode::host; }
+  const Port& out() const { return ports.back(); }
+};
+
+struct Network {
+  const Graph& graph;
+  const isa::Target& target;
+  std::vector<Buffer> buffers;
+  std::vector<Layer> layers;
+  std::vector<Binding> inputs;
+  std::vector<Binding> outputs;
+  TableSet tables;
+
+  Layout layout(int buffer, isa::Space space, int64_t ring_rows = 0) const {
+    return {buffers[buffer].geometry, buffers[buffer].dtype, space, target, ring_rows};
+  }
+  Bytes sram_size(int buffer) const;
+  Bytes dense_size(int buffer) const {
+    return Bytes(buffers[buffer].geometry.size() * size_of(buffers[buffer].dtype));
+  }
+
+  const std::string& name_of_layer(int layer) const {
+    return graph.label(graph[layers[layer].node]);
+  }
+  const std::string& name_of_buffer(int buffer) const { return graph[buffers[buffer].node].name; }
+
+  /// The source nodes of the layers that write it.
+  std::vector<std::string> producers_of(int buffer) const;
+
+  /// The buffers that a layer reads or writes, each once.
+  std::vector<int> reads(int layer) const;
+  std::vector<int> writes(int layer) const;
+};
+
+Network lower(const Graph& graph, const Homes& homes, const isa::Target& target);
+
+}  // namespace anesim::compiler

@@ -1,0 +1,22 @@
+anesim_library(driver EXCLUDE cli PUBLIC anesim::compiler anesim::simulator PRIVATE spdlog::spdlog)
+add_library(anesim::anesim ALIAS anesim_driver)
+
+# Results name the code that made them, so that an edit never passes for the same build.
+set(sources "")
+foreach(folder base isa compiler traces simulator verify driver)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.[ch]pp)
+  list(APPEND sources ${found})
+endforeach()
+add_custom_command(OUTPUT version.cpp
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${sources}" -DVERSION=${PROJECT_VERSION} -DOUTPUT=version.cpp
+    -P ${PROJECT_SOURCE_DIR}/cmake/BuildHash.cmake
+  DEPENDS ${sources} ${PROJECT_SOURCE_DIR}/cmake/BuildHash.cmake VERBATIM)
+target_sources(anesim_driver PRIVATE version.cpp)
+
+find_package(CLI11 REQUIRED)
+file(GLOB cli CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(anesim ${cli})
+anesim_options(anesim)
+target_link_libraries(anesim PRIVATE anesim::driver CLI11::CLI11 spdlog::spdlog)
+set_target_properties(anesim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS anesim)

@@ -1,0 +1,52 @@
+// The public C++ API. Everything here reports refused input by throwing anesim::Error.
+//
+//   const auto result = anesim::run(anesim::Model::load("resnet50")).result;
+#pragma once
+
+#include "anesim/compiler/compile.hpp"
+#include "anesim/driver/model.hpp"
+#include "anesim/driver/version.hpp"
+#include "anesim/isa/target_file.hpp"
+#include "anesim/simulator/simulate.hpp"
+
+namespace anesim {
+
+using simulator::Run;
+
+/// The command line's options, by the same names.
+struct Options {
+  std::string target = "m1";
+  std::vector<isa::Setting> set;
+  std::map<std::string, int64_t> dims;
+  std::map<std::string, Shape> shapes;
+  NamedTensors inputs;
+  std::optional<std::uint64_t> random;
+  std::string policy = "ane";
+  std::vector<std::string> disable;
+  int threads = 1;
+
+  /// Whether a run computes values even though it has no inputs and no seed.
+  bool values = false;
+
+  /// Sees the graph as imported and after each pass.
+  std::function<void(std::string_view pass, const compiler::Graph&)> after_pass;
+
+  bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
+};
+
+/// The program carries the model's weights if the model has them all, or `random` is set.
+isa::Program compile(const Model& model, const Options& options = {});
+
+/// Without inputs or a seed, this reads no weights and moves no data.
+Run run(const Model& model, const Options& options = {});
+
+/// Takes `set` for timing keys, `inputs`, `random` for missing inputs, and `threads`.
+Run run(const isa::Program& program, const Options& options = {});
+
+/// Loading runs the checker.
+isa::Program load_program(const std::filesystem::path& path);
+void save_program(const isa::Program& program, const std::filesystem::path& path);
+
+bool is_program_file(const std::filesystem::path& path);
+
+}  // namespace anesim

@@ -1,0 +1,187 @@
+#include "anesim/driver/cli/commands.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "anesim/base/bundled.hpp"
+#include "anesim/base/encoding.hpp"
+#include "anesim/base/file.hpp"
+#include "anesim/base/npy.hpp"
+#include "anesim/base/table.hpp"
+#include "anesim/compiler/ir/text.hpp"
+#include "anesim/driver/anesim.hpp"
+#include "anesim/isa/assembly.hpp"
+#include "anesim/isa/binary.hpp"
+#include "anesim/isa/checker.hpp"
+#include "anesim/traces/json.hpp"
+#include "anesim/traces/summary.hpp"
+
+namespace anesim::cli {
+namespace {
+
+/// `--json -` keeps standard output for the JSON alone.
+void show(const Arguments& arguments, std::string_view text) {
+  if (arguments.json != "-") return write_stdout(text);
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+void write_to(const std::string& path, std::string_view text) {
+  path.empty() || path == "-" ? write_stdout(text) : write_file(path, text);
+}
+
+template <class Value, class Parse>
+std::map<std::string, Value> parse_each(const std::vector<std::string>& texts,
+                                        std::string_view flag, std::string_view form, Parse parse) {
+  std::map<std::string, Value> values;
+  for (const std::string& text : texts) {
+    within(flag, [&] {
+      const auto [name, value] = parse_assignment(text, form);
+      if (!values.emplace(name, parse(value)).second) refuse("'{}' is given twice", name);
+    });
+  }
+  return values;
+}
+
+std::vector<isa::Setting> settings_of(const Arguments& arguments) {
+  std::vector<isa::Setting> settings;
+  for (const std::string& text : arguments.set) {
+    const auto [key, value] = within("--set", [&] { return parse_assignment(text, "KEY=VALUE"); });
+    settings.push_back({key, value});
+  }
+  return settings;
+}
+
+Options options_of(const Arguments& arguments) {
+  Options options;
+  if (!arguments.target.empty()) options.target = arguments.target;
+  if (!arguments.policy.empty()) options.policy = arguments.policy;
+  options.set = settings_of(arguments);
+  options.dims =
+      parse_each<int64_t>(arguments.dims, "--dim", "NAME=N", [](const std::string& text) {
+        if (parse_integer(text) < 0) refuse("a size cannot be {}", text);
+        return parse_integer(text);
+      });
+  options.shapes = parse_each<Shape>(arguments.shapes, "--shape", "INPUT=1x3x224x224", parse_shape);
+  options.inputs = parse_each<Tensor>(arguments.inputs, "--input", "NAME=FILE", load_tensor);
+  options.random = arguments.random;
+  options.disable = arguments.disable;
+  options.threads = arguments.threads;
+  options.values = !arguments.output_dir.empty();
+
+  std::vector<std::string_view> passes = compiler::pass_names();
+  passes.emplace_back("all");
+  for (const std::string& pass : arguments.print_after)
+    within("--print-after", [&] { choose(pass, passes); });
+  options.after_pass = [&arguments](std::string_view pass, const compiler::Graph& graph) {
+    if (std::ranges::count(arguments.print_after, pass) +
+            std::ranges::count(arguments.print_after, "all") ==
+        0)
+      return;
+    show(arguments, fmt::format("# after {}\n{}\n", pass, compiler::print_graph(graph)));
+  };
+  return options;
+}
+
+Run run_program(const Arguments& arguments) {
+  const bool recompiles = !arguments.target.empty() || !arguments.policy.empty() ||
+                          !arguments.dims.empty() || !arguments.shapes.empty() ||
+                          !arguments.disable.empty() || !arguments.print_after.empty();
+  if (recompiles) {
+    refuse(
+        "{}: a program is compiled already, so --target, --policy, --dim, --shape, --disable and "
+        "--print-after do not "
+        "apply; run the model, or change timing keys with --set",
+        arguments.subject);
+  }
+  return anesim::run(load_program(arguments.subject), options_of(arguments));
+}
+
+}  // namespace
+
+int run(const Arguments& arguments) {
+  const Run run = is_program_file(arguments.subject)
+                      ? run_program(arguments)
+                      : anesim::run(Model::load(arguments.subject), options_of(arguments));
+  for (std::size_t i = 0; i < run.outputs.size() && !arguments.output_dir.empty(); ++i) {
+    write_file(std::filesystem::path(arguments.output_dir) / fmt::format("output_{}.npy", i),
+               format_npy(run.outputs[i]));
+  }
+  if (!run.outputs.empty() && arguments.output_dir.empty())
+    spdlog::info("values were computed; add --output-dir DIR to keep them");
+  if (arguments.explain) show(arguments, traces::format_remarks(run.result.remarks) + '\n');
+  if (!arguments.json.empty()) write_to(arguments.json, traces::format_json(run.result));
+  if (arguments.json != "-")
+    write_stdout(traces::format_layers(run.result) + '\n' + traces::format_summary(run.result));
+  return 0;
+}
+
+int compile(const Arguments& arguments) {
+  const isa::Program program =
+      anesim::compile(Model::load(arguments.subject), options_of(arguments));
+  if (arguments.explain) write_stdout(traces::format_remarks(program.remarks));
+  if (arguments.output.empty()) {
+    spdlog::info("compiled {} tasks; add -o FILE.anep to keep them", program.tasks.size());
+    return 0;
+  }
+  write_to(arguments.output, isa::encode(program));
+  const bool weightless = !program.constants.empty() && program.constants[0].data.size() == 0;
+  spdlog::info("wrote {}: {} tasks for {}{}", arguments.output, program.tasks.size(),
+               program.target.name, weightless ? ", without weights, so for timing only" : "");
+  return 0;
+}
+
+int disassemble(const Arguments& arguments) {
+  const Storage bytes = read_file(arguments.subject);
+  const isa::Program program = within(arguments.subject, [&] { return isa::decode(bytes); });
+  // A faulty program is printed first, since its text is the way to mend it.
+  write_to(arguments.output, isa::disassemble(program));
+  within(arguments.subject, [&] { isa::check_program(program); });
+  return 0;
+}
+
+int assemble(const Arguments& arguments) {
+  const Storage text = read_file(arguments.subject);
+  write_to(arguments.output, within(arguments.subject, [&] {
+             // Decoding would alter names that hold unusual spaces, so plain text is left alone.
+             const isa::Program program = isa::assemble(
+                 text.text().starts_with("program") ? text.text() : decode_text(text.text()));
+             isa::check_program(program);
+             return isa::encode(program);
+           }));
+  return 0;
+}
+
+int targets(const Arguments& arguments) {
+  if (!arguments.subject.empty()) {
+    write_stdout(isa::format_target(isa::load_target(arguments.subject, settings_of(arguments))));
+    return 0;
+  }
+  std::vector<TableRow> rows{{"target", "cores", "clock", "peak fp16", "SRAM", "DRAM"}};
+  for (const std::string_view name : bundled_names("targets")) {
+    const isa::Target target = isa::load_target(std::string(name), settings_of(arguments));
+    rows.push_back(
+        {target.name, std::to_string(target.engine.cores), format_count(target.engine.clock) + "Hz",
+         format_count(2 * target.engine.clock * static_cast<double>(target.peak_macs_per_cycle())) +
+             "FLOP/s",
+         format_bytes(target.sram.size), format_count(target.dram.bandwidth) + "B/s"});
+  }
+  write_stdout(format_table(rows, "lrrrrr"));
+  return 0;
+}
+
+int models(const Arguments& /*arguments*/) {
+  std::vector<TableRow> rows{{"model", "--dim defaults", "description"}};
+  for (const BundledModel& model : bundled_models()) {
+    std::vector<std::string> dims;
+    for (const auto& [name, size] : model.dims) dims.push_back(fmt::format("{}={}", name, size));
+    rows.push_back({model.name, join(dims, " "), model.description});
+  }
+  write_stdout(format_table(rows, "lll"));
+  return 0;
+}
+
+int operators(const Arguments& /*arguments*/) {
+  write_stdout(join(compiler::supported_operators(), "\n") + '\n');
+  return 0;
+}
+
+}  // namespace anesim::cli

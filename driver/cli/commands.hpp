@@ -1,0 +1,40 @@
+// What each command does. main.cpp parses the command line into these arguments.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace anesim::cli {
+
+struct Arguments {
+  std::string subject;  ///< The model, program, file or name that the command takes.
+  std::string output;
+
+  std::string target;
+  std::vector<std::string> set;
+  std::vector<std::string> dims;
+  std::vector<std::string> shapes;
+  std::vector<std::string> inputs;
+  std::optional<std::uint64_t> random;
+  std::string policy;
+  std::vector<std::string> disable;
+  std::vector<std::string> print_after;
+  bool explain = false;
+
+  std::string output_dir;
+  std::string json;
+  int threads = 1;
+};
+
+/// Each returns the exit status, and throws anesim::Error for refused input.
+int run(const Arguments& arguments);
+int compile(const Arguments& arguments);
+int disassemble(const Arguments& arguments);
+int assemble(const Arguments& arguments);
+int targets(const Arguments& arguments);
+int models(const Arguments& arguments);
+int operators(const Arguments& arguments);
+
+}  // namespace anesim::cli

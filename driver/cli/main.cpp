@@ -1,0 +1,124 @@
+// The command line. It only parses; commands.cpp acts.
+#include <CLI/CLI.hpp>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+
+#include "anesim/base/error.hpp"
+#include "anesim/base/text.hpp"
+#include "anesim/driver/cli/commands.hpp"
+#include "anesim/driver/version.hpp"
+
+namespace anesim::cli {
+namespace {
+
+constexpr int kRefused = 2;
+constexpr int kInternalError = 3;
+
+using Command = int (*)(const Arguments&);
+
+/// Each use takes one value, so that a positional argument may follow it.
+void add_repeated(CLI::App& app, const char* flag, std::vector<std::string>& values,
+                  const char* form, const char* help) {
+  app.add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+void add_set(CLI::App& app, Arguments& a) {
+  add_repeated(app, "--set", a.set, "KEY=VALUE", "Override a target key, such as sram.size=4MiB");
+}
+
+void add_model_options(CLI::App& app, Arguments& a, const char* subject) {
+  app.add_option("MODEL", a.subject, subject)->type_name("")->required();
+  app.add_option("--target", a.target, "A bundled target or a YAML file (default: m1)")
+      ->type_name("NAME|FILE");
+  add_set(app, a);
+  add_repeated(app, "--dim", a.dims, "NAME=N", "Fix an open dimension");
+  add_repeated(app, "--shape", a.shapes, "INPUT=1x3x224x224", "Fix an input's shape");
+  add_repeated(app, "--input", a.inputs, "NAME=FILE", "An input's values, as .npy or ONNX .pb");
+  app.add_option("--random", a.random, "Seeded values for missing weights and inputs")
+      ->type_name("SEED");
+  app.add_option("--policy", a.policy, "The compiler's policy (default: ane)")->type_name("POLICY");
+  add_repeated(app, "--disable", a.disable, "PASS", "Switch off an optional pass, such as fuse");
+  add_repeated(app, "--print-after", a.print_after, "PASS",
+               "Print the graph after a pass, or after 'all'");
+  app.add_flag("--explain", a.explain, "Print the compiler's remarks");
+}
+
+int parse_and_run(int argc, char** argv) {
+  CLI::App app("Compiler and cycle-approximate simulator for a Neural Engine style accelerator.",
+               "anesim");
+  app.set_version_flag("--version", fmt::format("anesim {} (build {})", version(), build_hash()));
+  app.add_flag_callback(
+      "-v,--verbose", [] { spdlog::set_level(spdlog::level::debug); }, "Log each phase");
+  app.require_subcommand(0, 1)->fallthrough();
+
+  Arguments a;
+  Command chosen = nullptr;
+  const auto command = [&](const char* name, Command action, const char* help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&chosen, action] { chosen = action; });
+  };
+
+  CLI::App& run_app = command("run", run, "Simulate a model or a compiled program");
+  add_model_options(run_app, a, "An ONNX file, a bundled model's name or a .anep program");
+  run_app.add_option("--output-dir", a.output_dir, "Write output i as DIR/output_i.npy")
+      ->type_name("DIR");
+  run_app.add_option("--json", a.json, "Write the result as JSON; '-' prints it alone")
+      ->type_name("FILE|-");
+  run_app.add_option("--threads", a.threads, "Threads for computing values")
+      ->check(CLI::Range(1, 1024));
+
+  CLI::App& compile_app = command("compile", compile, "Compile a model to task descriptors");
+  add_model_options(compile_app, a, "An ONNX file or a bundled model's name");
+  compile_app.add_option("-o,--output", a.output, "The program to write")->type_name("FILE.anep");
+
+  CLI::App& disasm_app = command("disasm", disassemble, "Print a program as text");
+  disasm_app.add_option("FILE", a.subject, "A .anep program")->type_name("")->required();
+  disasm_app.add_option("-o,--output", a.output, "Write to a file instead")->type_name("FILE.s");
+
+  CLI::App& asm_app = command("asm", assemble, "Assemble and check a program's text");
+  asm_app.add_option("FILE", a.subject, "Text as disasm prints it")->type_name("")->required();
+  asm_app.add_option("-o,--output", a.output, "The program to write")
+      ->type_name("FILE.anep")
+      ->required();
+
+  CLI::App& targets_app =
+      command("targets", targets, "List the bundled targets, or print one with every key resolved");
+  targets_app.add_option("NAME", a.subject, "A bundled target or a YAML file")->type_name("");
+  add_set(targets_app, a);
+
+  command("models", models, "List the bundled models");
+  command("operators", operators, "List the ONNX operators that anesim imports");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kRefused;
+  }
+  if (chosen != nullptr) return chosen(a);
+  fmt::print(stderr, "{}", app.help());
+  return kRefused;
+}
+
+}  // namespace
+}  // namespace anesim::cli
+
+int main(int argc, char** argv) {
+  // A closed pipe then fails the write, which is reported like any other.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    spdlog::set_default_logger(spdlog::stderr_logger_mt("anesim"));
+    spdlog::set_pattern("anesim: %l: %v");
+    return anesim::cli::parse_and_run(argc, argv);
+  } catch (const anesim::Error& error) {
+    spdlog::error("{}", anesim::printable(error.what()));
+    return anesim::cli::kRefused;
+  } catch (const std::bad_alloc&) {
+    spdlog::error(
+        "this machine ran out of memory; a run without --input or --random needs far less");
+    return anesim::cli::kRefused;
+  } catch (const std::exception& error) {
+    spdlog::critical("internal error, which is a bug in anesim: {}", error.what());
+    return anesim::cli::kInternalError;
+  }
+}

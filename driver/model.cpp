@@ -1,0 +1,76 @@
+#include "anesim/driver/model.hpp"
+
+#include "anesim/base/bundled.hpp"
+#include "anesim/base/file.hpp"
+#include "anesim/base/hash.hpp"
+#include "anesim/base/npy.hpp"
+#include "anesim/compiler/import/inputs.hpp"
+#include "anesim/compiler/ir/text.hpp"
+#include "anesim/isa/binary.hpp"
+
+namespace anesim {
+namespace {
+
+namespace fs = std::filesystem;
+
+auto onnx_importer(const Storage& bytes, const fs::path& path) {
+  return [model = std::make_shared<const compiler::OnnxModel>(compiler::read_onnx(bytes, path))](
+             const auto& options, auto& remarks) {
+    return compiler::import_onnx(*model, options, remarks);
+  };
+}
+
+}  // namespace
+
+Model::Model(std::string name, std::uint64_t hash, Importer importer)
+    : name_(std::move(name)), hash_(fmt::format("{:016x}", hash)), importer_(std::move(importer)) {}
+
+Model Model::load(const std::string& name_or_path) {
+  std::error_code ignored;
+  const fs::path path = name_or_path;
+  if (!fs::exists(path, ignored) || fs::is_directory(path, ignored)) {
+    const auto bytes = find_bundled("models", lower_case(name_or_path));
+    if (!bytes) {
+      refuse("no model '{}': it is neither a file nor one of the bundled models ({})", name_or_path,
+             join(bundled_names("models"), ", "));
+    }
+    return {name_or_path, hash_bytes(*bytes), onnx_importer(Storage::copy_of(*bytes), {})};
+  }
+  const Storage bytes = read_file(path);
+  const std::uint64_t hash =
+      fs::is_regular_file(path, ignored) ? hash_file(path) : hash_bytes(bytes.text());
+  return within(name_or_path, [&]() -> Model {
+    if (isa::is_program_file(bytes.text()))
+      refuse("it is a compiled program, and this command takes a model");
+    return {name_or_path, hash, onnx_importer(bytes, path)};
+  });
+}
+
+Model Model::from_ir(const std::string& name, std::string_view text) {
+  return {name, hash_bytes(text),
+          [graph = compiler::parse_graph(text)](const auto&, auto&) { return graph; }};
+}
+
+compiler::Graph Model::import(const compiler::ImportOptions& options,
+                              compiler::Remarks& remarks) const {
+  return within(name_, [&] { return importer_(options, remarks); });
+}
+
+std::vector<BundledModel> bundled_models() {
+  std::vector<BundledModel> models;
+  for (const BundledFile& file : bundled_files()) {
+    if (file.folder != "models") continue;
+    const compiler::OnnxModel model = compiler::read_onnx(Storage::copy_of(file.bytes), {});
+    models.push_back({std::string(file.name), model.description, compiler::default_dims(model)});
+  }
+  return models;
+}
+
+Tensor load_tensor(const fs::path& path) {
+  const Storage bytes = read_file(path);
+  return within(path.string(), [&] {
+    return is_npy(bytes) ? parse_npy(bytes) : compiler::read_onnx_tensor(bytes);
+  });
+}
+
+}  // namespace anesim

@@ -1,0 +1,48 @@
+// A model as the user names it: an ONNX file, or a bundled model.
+#pragma once
+
+#include <functional>
+
+#include "anesim/compiler/import/import.hpp"
+
+namespace anesim {
+
+using NamedTensors = std::map<std::string, Tensor>;
+
+class Model {
+ public:
+  /// A file wins over a bundled model of the same name.
+  static Model load(const std::string& name_or_path);
+
+  /// The text form of the graph IR.
+  static Model from_ir(const std::string& name, std::string_view text);
+
+  const std::string& name() const { return name_; }
+  const std::string& hash() const { return hash_; }
+
+  /// The file is read once, however often this is called.
+  compiler::Graph import(const compiler::ImportOptions& options, compiler::Remarks& remarks) const;
+
+ private:
+  using Importer =
+      std::function<compiler::Graph(const compiler::ImportOptions&, compiler::Remarks&)>;
+
+  Model(std::string name, std::uint64_t hash, Importer importer);
+
+  std::string name_;
+  std::string hash_;
+  Importer importer_;
+};
+
+struct BundledModel {
+  std::string name;
+  std::string description;
+  std::map<std::string, int64_t> dims;
+};
+
+std::vector<BundledModel> bundled_models();
+
+/// Reads a `.npy` file or an ONNX `.pb` tensor.
+Tensor load_tensor(const std::filesystem::path& path);
+
+}  // namespace anesim
