@@ -46,7 +46,7 @@ class RecordParser final : public FieldVisitor {
     }
   }
 
-  void refuse_leftovers() const {
+  void end_record() override {
     for (const std::string_view word : std::span(line_.words).subspan(1)) {
       refuse_unknown(line_, "field", key_of(word), fields_);
     }
@@ -103,7 +103,6 @@ class RecordParser final : public FieldVisitor {
       }
       RecordParser parser(child);
       records.visit_new(parser);
-      parser.refuse_leftovers();
     }
   }
 
@@ -152,9 +151,7 @@ Program assemble(std::string_view text) {
     if (parse_integer(word) != kFormatVersion)
       refuse("this anesim reads version {}", kFormatVersion);
   });
-  Program program = fill_program(parser);
-  parser.refuse_leftovers();
-  return program;
+  return fill_program(parser);
 }
 
 }  // namespace anesim::isa

@@ -73,6 +73,7 @@ class Row {
   static void visit(T& record, FieldVisitor& visitor) {
     Row row(visitor);
     fields(row, record);
+    visitor.end_record();
   }
 
  private:
@@ -293,6 +294,7 @@ Program fill_program(FieldVisitor& visitor) {
   Program program;
   std::vector<Setting> target;
   program_fields(row, program, target);
+  visitor.end_record();
   program.target = within("its target", [&] { return target_from(target); });
   return program;
 }

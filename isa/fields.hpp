@@ -49,6 +49,9 @@ class FieldVisitor {
   virtual void text(const Field& field, std::string& value) = 0;
   virtual void blob(const Field& field, Storage& value) = 0;
   virtual void records(const Field& field, const Records& records) = 0;
+
+  /// Follows the last field of each record.
+  virtual void end_record() {}
 };
 
 /// For visitors that only look.

@@ -108,7 +108,7 @@ Target load_target(const std::string& name_or_path, std::span<const Setting> ove
 }
 
 std::string format_target(const Target& target) {
-  YAML::Node root;
+  YAML::Node root(YAML::NodeType::Map);
   for (const Setting& setting : settings_of(target)) {
     YAML::Node node = root;
     for (const auto part : split(setting.key, '.')) node.reset(node[std::string(part)]);

@@ -25,7 +25,8 @@ std::string where_time_went(const Result& result) {
   for (const auto& [cycles, cause] : causes) {
     const bool waiting = cause >= Cause::dram;
     parts.push_back(fmt::format("{} {}{}", percent(cycles.real(), result.engine_cycles.real()),
-                                waiting ? "waiting for " : "", name_of(cause)));
+                                waiting ? "waiting for " : "",
+                                cause == Cause::bank_conflict ? "bank conflicts" : name_of(cause)));
   }
   return parts.empty() ? "-" : join(parts, ", ");
 }

@@ -28,6 +28,15 @@ NodeId merged_transpose(Builder& b, const Node& node, Remarks& remarks) {
   return std::ranges::is_sorted(moved) ? merged_reshape(b, x, node.shape()) : b.transpose(x, order);
 }
 
+NodeId merged_clip(Builder& b, NodeId x, float low, float high) {
+  const Unary second{UnaryFn::clip, low, high};
+  if (!b[x].is(UnaryFn::clip) || low > high) return b.unary(second, x);
+  const Unary first = b[x].unary();
+  b.absorb(x);
+  const auto limit = [&](float bound) { return static_cast<float>(second(bound)); };
+  return b.unary({UnaryFn::clip, limit(first.alpha), limit(first.beta)}, b[x].inputs[0]);
+}
+
 std::optional<NodeId> simple_power(Builder& b, NodeId x, double exponent) {
   if (exponent == 1) return x;
   if (exponent == 2) return b.unary(UnaryFn::square, x);
@@ -54,10 +63,8 @@ std::optional<NodeId> simple_binary(Builder& b, const Node& node) {
     if (*value == (fn == BinaryFn::add || fn == BinaryFn::sub ? 0 : 1) && fn <= BinaryFn::div)
       return x;
     const auto bound = static_cast<float>(*value);
-    if (fn == BinaryFn::max && !std::isnan(bound))
-      return b.unary({UnaryFn::clip, bound, INFINITY}, x);
-    if (fn == BinaryFn::min && !std::isnan(bound))
-      return b.unary({UnaryFn::clip, -INFINITY, bound}, x);
+    if (fn == BinaryFn::max && !std::isnan(bound)) return merged_clip(b, x, bound, INFINITY);
+    if (fn == BinaryFn::min && !std::isnan(bound)) return merged_clip(b, x, -INFINITY, bound);
     if (fn == BinaryFn::pow) return simple_power(b, x, *value);
   }
   if (swapped) return b.binary(fn, x, y);
@@ -72,12 +79,7 @@ std::optional<NodeId> simple_unary(Builder& b, const Node& node) {
     b.absorb(x);
     return b.unary(UnaryFn::rsqrt, b[x].inputs[0]);
   }
-  if (function.fn == UnaryFn::clip && b[x].is(UnaryFn::clip) && function.alpha <= function.beta) {
-    const Unary first = b[x].unary();
-    b.absorb(x);
-    const auto limit = [&](float bound) { return static_cast<float>(function(bound)); };
-    return b.unary({UnaryFn::clip, limit(first.alpha), limit(first.beta)}, b[x].inputs[0]);
-  }
+  if (function.fn == UnaryFn::clip) return merged_clip(b, x, function.alpha, function.beta);
   return std::nullopt;
 }
 

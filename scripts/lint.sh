@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Checks formatting, lint and types in every language. It needs a configured build/.
+# With file names as arguments, clang-tidy looks at those only.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+tools=build/lint-venv
+if ! cmp -s scripts/requirements-lint.txt "$tools/requirements.txt"; then
+  python3 -m venv --clear "$tools"
+  "$tools/bin/pip" install --quiet --disable-pip-version-check -r scripts/requirements-lint.txt
+  cp scripts/requirements-lint.txt "$tools/requirements.txt"
+fi
+
+files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-16 --dry-run --Werror
+files '*.sh' .ci/run | xargs shellcheck
+"$tools/bin/ruff" check .
+"$tools/bin/ruff" format --check .
+"$tools/bin/mypy" scripts
+
+if (($# > 0)); then printf '%s\n' "$@"; else files '*.cpp'; fi |
+  xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy-16 -p build --quiet 2>&1 |
+  { grep -v ' warnings generated\.$' || true; }
+echo "Lint is clean."

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. Arguments go to `cmake --preset release`.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+EXTRA_PACKAGES="libonnx-testdata ${EXTRA_PACKAGES:-}" TARGET=all scripts/setup.sh "$@"
+ctest --preset release --parallel "$(getconf _NPROCESSORS_ONLN)"
