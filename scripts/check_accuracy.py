@@ -1,37 +1,49 @@
 #!/usr/bin/env python3
-"""Compare anesim with ONNX Runtime on trained models; exit 1 if one misses its criteria."""
+"""Compare anesim with ONNX Runtime on trained models.
+
+Exits 1 if a model misses its criteria or none passes. Where PyTorch cannot export a model,
+its row says so and counts as neither a pass nor a failure.
+"""
 
 import argparse
+import contextlib
+import itertools
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from models import export, registry
+from models import arguments, export, registry
 from models.accuracy import Accuracy, Array, failures, measure
+from models.spec import Checked, Criteria
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
-ROW = "{:<14} {:>11} {:>9} {:>10} {:>13} {:>11}  {}"
-HEADINGS = ("model", "relative L2", "cosine", "anesim top", "reference top", "host layers")
+ROW = "{:<20} {:<11} {:<11} {:>11} {:>9} {:>10} {:>13} {:>11}  {}"
+MEASUREMENTS = ("relative L2", "cosine", "anesim top", "reference top", "host layers")
+PASS, FAIL, NO_EXPORT = "pass", "FAIL", "EXPORT FAILED"
 
 
 def run_reference(model: Path) -> tuple[dict[str, Path], list[Array]]:
     """The model's input files, which lie beside it, and ONNX Runtime's outputs for them."""
-    session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-    inputs = {value.name: model.parent / f"{value.name}.npy" for value in session.get_inputs()}
-    return inputs, session.run(None, {name: np.load(file) for name, file in inputs.items()})
+    try:
+        session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+        inputs = {value.name: model.parent / f"{value.name}.npy" for value in session.get_inputs()}
+        return inputs, session.run(None, {name: np.load(file) for name, file in inputs.items()})
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise ValueError(f"no reference from ONNX Runtime: {export.summary(error)}") from error
 
 
 def run_anesim(
     anesim: str, model: Path, inputs: Mapping[str, Path], output_count: int
-) -> tuple[list[Array], int]:
-    """The simulated outputs, and the number of layers placed on the host."""
+) -> tuple[list[Array], list[str]]:
+    """The simulated outputs, and the operator of each layer placed on the host."""
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch) / "result.json"
         command = [anesim, "run", str(model), "--output-dir", scratch, "--json", str(result)]
@@ -42,63 +54,70 @@ def run_anesim(
             raise ChildProcessError(f"anesim exited with status {status}")
         outputs = [np.load(Path(scratch) / f"output_{i}.npy") for i in range(output_count)]
         layers = json.loads(result.read_text(encoding="utf-8"))["layers"]
-    return outputs, sum(layer["unit"] == "host" for layer in layers)
+    return outputs, [layer["op"] for layer in layers if layer["unit"] == "host"]
 
 
-def format_cells(accuracy: Accuracy) -> list[object]:
-    """The table's columns between the model's name and the verdict."""
+def format_cells(accuracy: Accuracy, criteria: Criteria) -> list[object]:
+    """The table's columns between the weights and the verdict."""
+    classes = (accuracy.top_class, accuracy.reference_top_class)
     return [
         f"{accuracy.relative_l2:.3%}",
         f"{accuracy.cosine:.6f}",
-        accuracy.top_class,
-        accuracy.reference_top_class,
-        accuracy.host_layers,
+        *(classes if criteria.same_top_class else ("-", "-")),
+        len(accuracy.host_ops),
     ]
 
 
-def check(name: str, model: Path, anesim: str) -> bool:
-    """Print one model's row and return whether it passed."""
+def evaluate(model: Checked, folder: Path, exporter: str, anesim: str) -> tuple[list[object], str]:
+    """One row's measurements and verdict. The export is made if it is missing."""
+    blank: list[object] = ["-" for _ in MEASUREMENTS]
+    path = folder / export.MODEL_FILE
     try:
-        inputs, references = run_reference(model)
-        outputs, host_layers = run_anesim(anesim, model, inputs, len(references))
-        accuracy = measure(outputs, references, host_layers)
+        if not path.exists():
+            # Exporters print their progress, which would break up the table.
+            with contextlib.redirect_stdout(sys.stderr):
+                export.export_trained(model, folder, exporter)
+        inputs, references = run_reference(path)
+        outputs, host_ops = run_anesim(anesim, path, inputs, len(references))
+        accuracy = measure(outputs, references, host_ops)
+    except export.ExportError as error:
+        return blank, f"{NO_EXPORT}: {error}"
     except (OSError, ValueError) as error:
-        cells: list[object] = ["-" for _ in HEADINGS[1:]]
-        missed = [str(error)]
-    else:
-        cells = format_cells(accuracy)
-        missed = failures(accuracy, registry.MODELS[name].criteria)
-    print(ROW.format(name, *cells, f"FAIL: {'; '.join(missed)}" if missed else "pass"), flush=True)
-    return not missed
+        return blank, f"{FAIL}: {error}"
+    missed = failures(accuracy, model.criteria)
+    verdict = f"{FAIL}: {'; '.join(missed)}" if missed else PASS
+    return format_cells(accuracy, model.criteria), verdict
 
 
 def main() -> int:
     """Check the models named on the command line."""
     parser = argparse.ArgumentParser(description=__doc__)
-    registry.add_names_argument(parser)
+    arguments.add_names(parser, registry.CHECKED)
+    arguments.add_exporters(parser)
     parser.add_argument(
         "--dir",
         type=Path,
         default=BUILD / "trained",
         help="exports are kept in DIR/EXPORTER/NAME and made if missing (default: build/trained)",
     )
-    parser.add_argument("--exporter", choices=export.EXPORTERS, default=export.DEFAULT_EXPORTER)
     parser.add_argument(
         "--anesim", default=str(BUILD / "anesim"), help="the program (default: build/anesim)"
     )
     args = parser.parse_intermixed_args()
+    names = arguments.chosen_names(parser, args, registry.CHECKED)
     if shutil.which(args.anesim) is None:
         parser.error(f"no program at {args.anesim}; build it, or name it with --anesim")
 
-    paths = {name: args.dir / args.exporter / name / export.MODEL_FILE for name in args.names}
-    for name, path in paths.items():
-        if not path.exists():
-            weights = export.export_trained(registry.MODELS[name], path.parent, args.exporter)
-            print(f"exported {path} (weights: {weights})", file=sys.stderr)
-
-    print(ROW.format(*HEADINGS, "verdict"), flush=True)
-    passed = [check(name, path, args.anesim) for name, path in paths.items()]
-    return 0 if all(passed) else 1
+    print(ROW.format("model", "exporter", "weights", *MEASUREMENTS, "verdict"), flush=True)
+    tally: Counter[str] = Counter()
+    for name, exporter in itertools.product(names, arguments.chosen_exporters(args)):
+        model = registry.CHECKED[name]
+        cells, verdict = evaluate(model, args.dir / exporter / name, exporter, args.anesim)
+        weights = "trained" if model.trained else "not trained"
+        print(ROW.format(name, exporter, weights, *cells, verdict), flush=True)
+        tally[verdict.partition(":")[0]] += 1
+    print(f"{tally[PASS]} passed, {tally[FAIL]} failed, {tally[NO_EXPORT]} not exported")
+    return 0 if tally[PASS] and not tally[FAIL] else 1
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Measures a run's outputs against the reference's, and judges the result."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from models.spec import Criteria
 
 Array = NDArray[np.generic]
+MAC_OPS = ("conv", "matmul")
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,13 @@ class Accuracy:
     cosine: float
     top_class: int
     reference_top_class: int
-    host_layers: int
+    host_ops: tuple[str, ...]
+    """The operator of each layer that ran on the host."""
 
 
-def measure(outputs: Sequence[Array], references: Sequence[Array], host_layers: int) -> Accuracy:
+def measure(
+    outputs: Sequence[Array], references: Sequence[Array], host_ops: Sequence[str]
+) -> Accuracy:
     """Compare outputs of equal shapes. A NaN in any of them makes the errors NaN."""
     errors, cosines = [], []
     for index, (output, reference) in enumerate(zip(outputs, references, strict=True)):
@@ -37,19 +42,24 @@ def measure(outputs: Sequence[Array], references: Sequence[Array], host_layers: 
         cosine=float(np.min(cosines)),
         top_class=_top_class(outputs[0]),
         reference_top_class=_top_class(references[0]),
-        host_layers=host_layers,
+        host_ops=tuple(host_ops),
     )
 
 
 def failures(accuracy: Accuracy, criteria: Criteria) -> list[str]:
     """The criteria that were missed, in words."""
     missed = []
-    if not accuracy.relative_l2 <= criteria.max_relative_l2:  # Negated so that NaN fails.
+    if accuracy.relative_l2 > criteria.max_relative_l2:
         missed.append(f"relative L2 over {criteria.max_relative_l2:.2%}")
+    if math.isnan(accuracy.cosine):
+        missed.append("an output is all zero or not finite")
+    if accuracy.cosine < criteria.min_cosine:
+        missed.append(f"cosine under {criteria.min_cosine}")
     if criteria.same_top_class and accuracy.top_class != accuracy.reference_top_class:
         missed.append("another top class")
-    if accuracy.host_layers > criteria.max_host_layers:
-        missed.append(f"more than {criteria.max_host_layers} host layers")
+    misplaced = {op for op in accuracy.host_ops if criteria.all_on_engine or op in MAC_OPS}
+    if misplaced:
+        missed.append(f"{', '.join(sorted(misplaced))} on the host")
     return missed
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from models import photographs
-from models.spec import Network
+from models.spec import Network, image_network
 
 if TYPE_CHECKING:
     import torch
@@ -19,7 +19,7 @@ def seeded(architecture: str) -> Network:
     import torch
 
     image = torch.zeros(1, 3, IMAGE_SIZE, IMAGE_SIZE)
-    return _classifier(_random_module(architecture), image, "seeded")
+    return image_network(_random_module(architecture), image)
 
 
 def calibrated(architecture: str) -> Network:
@@ -32,8 +32,7 @@ def calibrated(architecture: str) -> Network:
     images = photographs.load([photographs.EXAMPLE, *photographs.CALIBRATION])
     example, *calibration = map(preprocess, images)
     torch.optim.swa_utils.update_bn([torch.stack(calibration)], module)
-    weights = "NOT TRAINED: seeded, with batch norm calibrated on photographs"
-    return _classifier(module, example[None], weights)
+    return image_network(module, example[None])
 
 
 def from_hub(repository: str) -> Network:
@@ -43,7 +42,7 @@ def from_hub(repository: str) -> Network:
     module = timm.create_model(f"hf_hub:{repository}", pretrained=True)
     preprocess = timm.data.create_transform(**timm.data.resolve_model_data_config(module))
     (image,) = photographs.load([photographs.EXAMPLE])
-    return _classifier(module, preprocess(image)[None], repository)
+    return image_network(module, preprocess(image)[None])
 
 
 def _random_module(architecture: str) -> torch.nn.Module:
@@ -62,13 +61,3 @@ def _random_module(architecture: str) -> torch.nn.Module:
         elif isinstance(layer, torch.nn.Conv2d | torch.nn.Linear) and layer.bias is not None:
             torch.nn.init.normal_(layer.bias, std=0.01)
     return module
-
-
-def _classifier(module: torch.nn.Module, image: torch.Tensor, weights: str) -> Network:
-    return Network(
-        module=module.eval(),
-        inputs={"input": image},
-        symbolic_axes={"input": {0: "batch"}, "logits": {0: "batch"}},
-        outputs=("logits",),
-        weights=weights,
-    )

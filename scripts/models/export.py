@@ -1,75 +1,93 @@
 """Writes models as ONNX: weight-free for bundling, or trained and with example inputs."""
 
+import inspect
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from models.spec import Model, Network
-from models.strip import strip_annotations, strip_weights
+from models.spec import Bundled, Checked, Network
+from models.strip import declare_weights, strip_annotations
 
-EXPORTERS = ("torchscript", "dynamo")
-# TorchScript names nodes after their modules, which makes reports readable.
+# All else is left at its default, since those are the files users bring.
+EXPORTERS: dict[str, dict[str, object]] = {
+    "torchscript": {"dynamo": False},
+    "dynamo": {"dynamo": True},
+    "dynamo23": {"dynamo": True, "opset_version": 23},
+}
 DEFAULT_EXPORTER = "torchscript"
 MODEL_FILE = "model.onnx"
 
 
-def export_weight_free(model: Model, path: Path, exporter: str) -> None:
+class ExportError(Exception):
+    """PyTorch could not export a network."""
+
+
+def summary(error: BaseException) -> str:
+    """The first line of the error's root cause."""
+    if error.__cause__:
+        return summary(error.__cause__)
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def export_weight_free(model: Bundled, path: Path) -> None:
     """Write the model's graph, description and default dimensions to `path`."""
     import onnx
 
-    network = model.architecture()
+    network = model.build()
+    # TorchScript names nodes after their modules, which makes reports readable.
+    options = EXPORTERS["torchscript"] | {
+        "export_params": False,
+        "keep_initializers_as_inputs": True,
+    }
     with tempfile.TemporaryDirectory() as scratch:
-        full = Path(scratch) / MODEL_FILE
-        _export(network, full, exporter)
-        proto = onnx.load(full)
-    strip_weights(proto, location=f"{path.stem}.weights")
+        _export(network, Path(scratch) / MODEL_FILE, options)
+        proto = onnx.load(Path(scratch) / MODEL_FILE)
+    declare_weights(proto, network.inputs, location=f"{path.stem}.weights")
     strip_annotations(proto)
     proto.doc_string = model.description
-    for dimension, size in _default_dimensions(network).items():
+    for dimension, size in model.dimensions.items():
         proto.metadata_props.add(key=f"anesim.dim.{dimension}", value=str(size))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(proto.SerializeToString(deterministic=True))
 
 
-def export_trained(model: Model, folder: Path, exporter: str) -> str:
-    """Write the exporter's own files and one `.npy` an input; return the weights' origin."""
-    network = model.trained()
+def export_trained(model: Checked, folder: Path, exporter: str) -> None:
+    """Write the exporter's own files and one `.npy` an input."""
+    network = model.build()
     folder.mkdir(parents=True, exist_ok=True)
     for name, tensor in network.inputs.items():
         np.save(folder / f"{name}.npy", tensor.contiguous().numpy())
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        _export(network, Path(scratch) / MODEL_FILE, exporter)
+        _export(network, Path(scratch) / MODEL_FILE, EXPORTERS[exporter])
         # The model file arrives last, so an interrupted export never looks complete.
         for file in sorted(Path(scratch).iterdir(), key=lambda file: file.name == MODEL_FILE):
             file.replace(folder / file.name)
-    return network.weights
 
 
-def _default_dimensions(network: Network) -> dict[str, int]:
-    return {
-        dimension: tensor.shape[axis]
-        for name, tensor in network.inputs.items()
-        for axis, dimension in network.symbolic_axes.get(name, {}).items()
-    }
+def _dynamic_shapes(network: Network) -> tuple[object, ...]:
+    """The inputs' symbolic axes, nested as dynamo wants: `*inputs` counts as one argument."""
+    axes = tuple(network.symbolic_axes.get(name) for name in network.inputs)
+    first, *_ = inspect.signature(network.module.forward).parameters.values()
+    return (axes,) if first.kind is first.VAR_POSITIONAL else axes
 
 
-def _export(network: Network, path: Path, exporter: str) -> None:
-    """Export with the default opset and options, since those are the files users bring."""
+def _export(network: Network, path: Path, options: dict[str, object]) -> None:
     import torch
 
-    axes = network.symbolic_axes
-    options: dict[str, object]
-    if exporter == "dynamo":
-        options = {"dynamo": True, "dynamic_shapes": [axes.get(name) for name in network.inputs]}
+    if options["dynamo"]:
+        options = options | {"dynamic_shapes": _dynamic_shapes(network)}
     else:
-        options = {"dynamo": False, "dynamic_axes": axes}
-    torch.onnx.export(
-        network.module,
-        tuple(network.inputs.values()),
-        path,
-        input_names=list(network.inputs),
-        output_names=list(network.outputs),
-        verbose=False,
-        **options,
-    )
+        options = options | {"dynamic_axes": network.symbolic_axes}
+    try:
+        torch.onnx.export(
+            network.module,
+            tuple(network.inputs.values()),
+            path,
+            input_names=list(network.inputs),
+            output_names=list(network.outputs),
+            verbose=False,
+            **options,
+        )
+    except Exception as error:  # Tracing runs the model's own code, which may raise anything.
+        raise ExportError(summary(error)) from error
