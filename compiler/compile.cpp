@@ -16,9 +16,13 @@ struct Pass {
 };
 
 constexpr auto kPasses = std::to_array<Pass>({
+    // First, while a mask's constants are still constants and not yet attributes.
+    {"clamp-masks", required, clamp_masks},
     {"canonicalize", required, canonicalize},
+    {"recognize", optional, recognize},
     // Before fusion, so that decomposed operators fuse and those on the host do not.
     {"legalize", required, legalize},
+    {"place", required, place},
     {"fuse", optional, fuse},
     // These two read the SRAM size, so they follow fusion and keep every bit.
     {"matmul-to-conv", optional, matmul_to_conv},

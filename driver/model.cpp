@@ -5,6 +5,7 @@
 #include "anesim/base/hash.hpp"
 #include "anesim/base/npy.hpp"
 #include "anesim/compiler/import/inputs.hpp"
+#include "anesim/compiler/import/layer_table.hpp"
 #include "anesim/compiler/ir/text.hpp"
 #include "anesim/isa/binary.hpp"
 
@@ -13,17 +14,35 @@ namespace {
 
 namespace fs = std::filesystem;
 
-auto onnx_importer(const Storage& bytes, const fs::path& path) {
-  return [model = std::make_shared<const compiler::OnnxModel>(compiler::read_onnx(bytes, path))](
-             const auto& options, auto& remarks) {
-    return compiler::import_onnx(*model, options, remarks);
-  };
+bool is_open(const compiler::OnnxValue& input) {
+  return !input.shape || std::ranges::any_of(*input.shape, [](const compiler::OnnxDim& dim) {
+    return dim.size < 0;
+  });
+}
+
+/// An ONNX file starts with the tag of its version field, which is no text.
+bool is_layer_table(const fs::path& path, std::string_view bytes) {
+  const std::string extension = lower_case(path.extension().string());
+  if (extension == ".csv" || extension == ".tsv" || extension == ".txt") return true;
+  const std::string_view start = bytes.substr(0, 256);
+  return extension != ".onnx" && !start.starts_with('\x08') &&
+         start.find_first_of(",;\t") != start.npos && start.find('\0') == start.npos;
 }
 
 }  // namespace
 
 Model::Model(std::string name, std::uint64_t hash, Importer importer)
     : name_(std::move(name)), hash_(fmt::format("{:016x}", hash)), importer_(std::move(importer)) {}
+
+Model Model::from_onnx(std::string name, std::uint64_t hash, const Storage& bytes,
+                       const fs::path& path) {
+  const auto onnx = std::make_shared<const compiler::OnnxModel>(compiler::read_onnx(bytes, path));
+  Model model(std::move(name), hash, [onnx](const auto& options, auto& remarks) {
+    return compiler::import_onnx(*onnx, options, remarks);
+  });
+  model.has_open_shapes_ = std::ranges::any_of(onnx->graph.inputs, is_open);
+  return model;
+}
 
 Model Model::load(const std::string& name_or_path) {
   std::error_code ignored;
@@ -34,7 +53,7 @@ Model Model::load(const std::string& name_or_path) {
       refuse("no model '{}': it is neither a file nor one of the bundled models ({})", name_or_path,
              join(bundled_names("models"), ", "));
     }
-    return {name_or_path, hash_bytes(*bytes), onnx_importer(Storage::copy_of(*bytes), {})};
+    return from_onnx(name_or_path, hash_bytes(*bytes), Storage::copy_of(*bytes), {});
   }
   const Storage bytes = read_file(path);
   const std::uint64_t hash =
@@ -42,7 +61,12 @@ Model Model::load(const std::string& name_or_path) {
   return within(name_or_path, [&]() -> Model {
     if (isa::is_program_file(bytes.text()))
       refuse("it is a compiled program, and this command takes a model");
-    return {name_or_path, hash, onnx_importer(bytes, path)};
+    if (!is_layer_table(path, bytes.text())) return from_onnx(name_or_path, hash, bytes, path);
+    return {
+        name_or_path, hash,
+        [layers = compiler::read_layer_table(bytes.text())](const auto& options, auto& remarks) {
+          return compiler::import_layer_table(layers, options, remarks);
+        }};
   });
 }
 

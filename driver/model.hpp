@@ -1,4 +1,4 @@
-// A model as the user names it: an ONNX file, or a bundled model.
+// A model as the user names it: an ONNX file, a layer table or a bundled model.
 #pragma once
 
 #include <functional>
@@ -20,6 +20,8 @@ class Model {
   const std::string& name() const { return name_; }
   const std::string& hash() const { return hash_; }
 
+  bool has_open_shapes() const { return has_open_shapes_; }
+
   /// The file is read once, however often this is called.
   compiler::Graph import(const compiler::ImportOptions& options, compiler::Remarks& remarks) const;
 
@@ -28,10 +30,13 @@ class Model {
       std::function<compiler::Graph(const compiler::ImportOptions&, compiler::Remarks&)>;
 
   Model(std::string name, std::uint64_t hash, Importer importer);
+  static Model from_onnx(std::string name, std::uint64_t hash, const Storage& bytes,
+                         const std::filesystem::path& path);
 
   std::string name_;
   std::string hash_;
   Importer importer_;
+  bool has_open_shapes_ = false;
 };
 
 struct BundledModel {

@@ -71,11 +71,14 @@ NodeId resample(Builder& b, NodeId x, int64_t axis, const Shape& indices,
 using Outputs = std::vector<NodeId>;
 using OperatorTable = std::map<std::string, std::function<Outputs(Call&)>>;
 
+void add_attention_operators(OperatorTable& table);
+void add_einsum_operator(OperatorTable& table);
 void add_index_operators(OperatorTable& table);
 void add_linear_operators(OperatorTable& table);
 void add_math_operators(OperatorTable& table);
 void add_norm_operators(OperatorTable& table);
 void add_reduce_operators(OperatorTable& table);
+void add_resize_operators(OperatorTable& table);
 void add_shape_operators(OperatorTable& table);
 
 }  // namespace anesim::compiler

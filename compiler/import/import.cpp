@@ -12,11 +12,14 @@ namespace {
 const OperatorTable& operators() {
   static const OperatorTable table = [] {
     OperatorTable all;
+    add_attention_operators(all);
+    add_einsum_operator(all);
     add_index_operators(all);
     add_linear_operators(all);
     add_math_operators(all);
     add_norm_operators(all);
     add_reduce_operators(all);
+    add_resize_operators(all);
     add_shape_operators(all);
     return all;
   }();

@@ -99,10 +99,15 @@ Outputs pad(Call& call) {
   Shape pads(2 * rank, 0);
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const int64_t axis = axes[i];
-    const int64_t before = pads[axis] = std::max<int64_t>(given[i], 0);
-    const int64_t after = pads[rank + axis] = std::max<int64_t>(given[axes.size() + i], 0);
-    const int64_t size = b.shape(x)[axis] + (given[i] - before) + (given[axes.size() + i] - after);
-    x = b.slice(x, axis, before - given[i], size);
+    // A negative pad crops, and may reach into the padding of the other side.
+    const int64_t old_size = b.shape(x)[axis];
+    const int64_t total = old_size + given[i] + given[axes.size() + i];
+    if (total < 0) refuse("its pads crop more than all of axis {}", axis);
+    const int64_t first = std::clamp<int64_t>(-given[i], 0, old_size);
+    const int64_t before = pads[axis] = std::clamp<int64_t>(given[i], 0, total);
+    const int64_t size = std::min(old_size - first, total - before);
+    const int64_t after = pads[rank + axis] = total - before - size;
+    x = b.slice(x, axis, first, size);
     if (mode == "constant" || before + after == 0) continue;
     if (size == 0) refuse("an empty axis has nothing to pad with");
     Shape indices = axis_range(-before, size + after);
@@ -128,6 +133,8 @@ Outputs gather(Call& call) {
 
 Attrs scatter_attrs(const Call& call) {
   const std::string reduction = call.attrs.word("reduction", "none");
+  if (std::ranges::count(names("none", "add", "mul", "max", "min"), reduction) == 0)
+    refuse("the reduction '{}' is not supported", reduction);
   return reduction == "none" ? Attrs{} : Attrs{{"fn", reduction}};
 }
 

@@ -208,12 +208,24 @@ Outputs lp_pool(const Call& call, bool global) {
   return {b.with_scalar(BinaryFn::pow, sum, 1 / p)};
 }
 
+/// A vector is a matrix of one row on the left, and of one column on the right.
+NodeId product(Call& call, NodeId left, NodeId right) {
+  Builder& b = call.b;
+  const bool row = b.rank(left) == 1;
+  const bool column = b.rank(right) == 1;
+  if (row) left = b.unsqueeze(left, 0);
+  const NodeId y = call.matmul(left, column ? b.unsqueeze(right, 1) : right);
+  Shape shape = b.shape(y);
+  if (row) shape.erase(shape.end() - 2);
+  if (column) shape.pop_back();
+  return b.reshape(y, shape);
+}
+
 Outputs gemm(Call& call) {
   Builder& b = call.b;
   const auto operand = [&](std::size_t index, const char* flag) {
-    if (b.rank(call.in(index)) != 2)
-      refuse("a {} tensor is not a matrix", format_shape(b.shape(call.in(index))));
-    return call.flag(flag) ? b.swap_last_axes(call.in(index)) : call.in(index);
+    return call.flag(flag) && b.rank(call.in(index)) != 1 ? b.swap_last_axes(call.in(index))
+                                                          : call.in(index);
   };
   const auto scaled = [&](NodeId x, const char* factor) {
     return call.attrs.real(factor, 1) == 1
@@ -221,23 +233,10 @@ Outputs gemm(Call& call) {
                : b.with_scalar(BinaryFn::mul, x, call.attrs.real(factor));
   };
   const NodeId left = operand(0, "transA");
-  const NodeId y = scaled(call.matmul(left, operand(1, "transB")), "alpha");
+  const NodeId y = scaled(product(call, left, operand(1, "transB")), "alpha");
   return {call.has(2) && call.attrs.real("beta", 1) != 0
               ? b.binary(BinaryFn::add, y, scaled(call.in(2), "beta"))
               : y};
-}
-
-/// A vector is a matrix of one row on the left, and of one column on the right.
-Outputs matmul(Call& call) {
-  Builder& b = call.b;
-  const bool row = b.rank(call.in(0)) == 1;
-  const bool column = b.rank(call.in(1)) == 1;
-  const NodeId left = row ? b.unsqueeze(call.in(0), 0) : call.in(0);
-  const NodeId y = call.matmul(left, column ? b.unsqueeze(call.in(1), 1) : call.in(1));
-  Shape shape = b.shape(y);
-  if (row) shape.erase(shape.end() - 2);
-  if (column) shape.pop_back();
-  return {b.reshape(y, shape)};
 }
 
 }  // namespace
@@ -246,7 +245,7 @@ void add_linear_operators(OperatorTable& table) {
   table["Conv"] = conv;
   table["ConvTranspose"] = conv_transpose;
   table["Gemm"] = gemm;
-  table["MatMul"] = matmul;
+  table["MatMul"] = [](Call& call) { return Outputs{product(call, call.in(0), call.in(1))}; };
   table["MaxPool"] = [](Call& call) { return Outputs{pool(call, ReduceFn::max, call.in())}; };
   table["AveragePool"] = [](Call& call) { return Outputs{pool(call, ReduceFn::mean, call.in())}; };
   table["LpPool"] = [](Call& call) { return lp_pool(call, false); };

@@ -87,6 +87,19 @@ Outputs lp_norm(Call& call) {
   return {b.binary(div, x, b.with_scalar(max, norm, 0x1p-24))};
 }
 
+/// Its epsilon follows the root. Only a tiny one can pass for a norm's, which is under it.
+Outputs mean_variance_norm(Call& call) {
+  Builder& b = call.b;
+  const NodeId x = call.in();
+  Shape axes = resolve_axes(call.attrs.list("axes", {0, 2, 3}), b.rank(x));
+  if (axes.empty()) axes = axis_range(0, b.rank(x));
+  const double epsilon = call.real("epsilon", 1e-9);
+  if (epsilon < 1e-8) return {normalise(b, Op::layer_norm, x, axes, epsilon * epsilon)};
+  const NodeId centred = b.binary(sub, x, b.reduce(ReduceFn::mean, x, axes));
+  const NodeId deviation = b.unary(UnaryFn::sqrt, b.reduce(ReduceFn::mean_square, centred, axes));
+  return {b.binary(div, centred, b.with_scalar(add, deviation, epsilon))};
+}
+
 /// Scaling before squaring keeps the squares within fp16.
 Outputs lrn(Call& call) {
   Builder& b = call.b;
@@ -144,10 +157,7 @@ void add_norm_operators(OperatorTable& table) {
   table["LayerNormalization"] = [](Call& call) { return trailing_norm(call, Op::layer_norm); };
   table["RMSNormalization"] = [](Call& call) { return trailing_norm(call, Op::rms_norm); };
   table["LpNormalization"] = lp_norm;
-  table["MeanVarianceNormalization"] = [](Call& call) {
-    const Shape axes = resolve_axes(call.attrs.list("axes", {0, 2, 3}), call.b.rank(call.in()));
-    return Outputs{normalise(call.b, Op::layer_norm, call.in(), axes, 1e-18)};
-  };
+  table["MeanVarianceNormalization"] = mean_variance_norm;
   table["LRN"] = lrn;
   table["Softmax"] = [](Call& call) {
     return Outputs{call.b.add(Op::softmax, {call.in()}, {{"axes", softmax_axes(call)}})};

@@ -37,12 +37,18 @@ NodeId merged_clip(Builder& b, NodeId x, float low, float high) {
   return b.unary({UnaryFn::clip, limit(first.alpha), limit(first.beta)}, b[x].inputs[0]);
 }
 
+NodeId merged_reciprocal(Builder& b, NodeId x) {
+  if (!b[x].is(UnaryFn::sqrt)) return b.unary(UnaryFn::reciprocal, x);
+  b.absorb(x);
+  return b.unary(UnaryFn::rsqrt, b[x].inputs[0]);
+}
+
 std::optional<NodeId> simple_power(Builder& b, NodeId x, double exponent) {
   if (exponent == 1) return x;
   if (exponent == 2) return b.unary(UnaryFn::square, x);
   if (exponent == 0.5) return b.unary(UnaryFn::sqrt, x);
   if (exponent == -0.5) return b.unary(UnaryFn::rsqrt, x);
-  if (exponent == -1) return b.unary(UnaryFn::reciprocal, x);
+  if (exponent == -1) return merged_reciprocal(b, x);
   return std::nullopt;
 }
 
@@ -53,7 +59,7 @@ std::optional<NodeId> simple_binary(Builder& b, const Node& node) {
   NodeId y = node.inputs[1];
   if (fn == BinaryFn::mul && x == y) return b.unary(UnaryFn::square, x);
   if (fn == BinaryFn::div && b.scalar_value(x) == 1 && b[y].shape() == node.shape())
-    return b.unary(UnaryFn::reciprocal, y);
+    return merged_reciprocal(b, y);
 
   const bool commutes =
       fn == BinaryFn::add || fn == BinaryFn::mul || fn == BinaryFn::max || fn == BinaryFn::min;
@@ -75,10 +81,7 @@ std::optional<NodeId> simple_unary(Builder& b, const Node& node) {
   const NodeId x = node.inputs[0];
   const Unary function = node.unary();
   if (function.is_identity()) return x;
-  if (function.fn == UnaryFn::reciprocal && b[x].is(UnaryFn::sqrt)) {
-    b.absorb(x);
-    return b.unary(UnaryFn::rsqrt, b[x].inputs[0]);
-  }
+  if (function.fn == UnaryFn::reciprocal) return merged_reciprocal(b, x);
   if (function.fn == UnaryFn::clip) return merged_clip(b, x, function.alpha, function.beta);
   return std::nullopt;
 }

@@ -17,8 +17,17 @@ inline Bytes engine_bytes(const Node& node) { return Bytes(node.size() * size_of
 /// Removes what does nothing, merges chains of movement, and spells each operation one way.
 Graph canonicalize(const Graph& graph, const PassContext& context);
 
+/// Puts decomposed norms and activations together again.
+Graph recognize(const Graph& graph, const PassContext& context);
+
+/// Raises mask constants that would overflow fp16 to its lowest finite value.
+Graph clamp_masks(const Graph& graph, const PassContext& context);
+
 /// Decomposes what lies outside the target's envelope, and leaves the rest of that to the host.
 Graph legalize(const Graph& graph, const PassContext& context);
+
+/// Adds to the host what only feeds it, where that keeps indices exact or saves a dispatch.
+Graph place(const Graph& graph, const PassContext& context);
 
 /// Moves neighbouring operators into the slots of a layer. It never looks at the target's sizes,
 /// since fusion changes where values are rounded.

@@ -25,7 +25,7 @@ sram:
   partition_margin: 0.9       # assumed; [B 22] says only that it is below one
 
 dram:
-  size: 64GiB                 # assumed: more than any M1 has, so that large models can be studied
+  size: 1TiB                  # assumed: far more than any M1 has, so that large models can be studied
   bandwidth: 51GB/s           # published [B]: the rate of the weight stream
   latency: 150ns              # assumed
   burst: 64B                  # assumed, from the row alignment

@@ -8,7 +8,7 @@
 #include "anesim/base/npy.hpp"
 #include "anesim/base/table.hpp"
 #include "anesim/compiler/ir/text.hpp"
-#include "anesim/driver/anesim.hpp"
+#include "anesim/driver/check.hpp"
 #include "anesim/isa/assembly.hpp"
 #include "anesim/isa/binary.hpp"
 #include "anesim/isa/checker.hpp"
@@ -126,6 +126,17 @@ int compile(const Arguments& arguments) {
   const bool weightless = !program.constants.empty() && program.constants[0].data.size() == 0;
   spdlog::info("wrote {}: {} tasks for {}{}", arguments.output, program.tasks.size(),
                program.target.name, weightless ? ", without weights, so for timing only" : "");
+  return 0;
+}
+
+int check(const Arguments& arguments) {
+  std::vector<std::string> chosen;
+  if (!arguments.target.empty()) chosen.push_back(arguments.target);
+  const Check report = anesim::check(Model::load(arguments.subject), options_of(arguments), chosen);
+  for (const TargetCheck& target : report.targets) {
+    if (arguments.explain) write_stdout(traces::format_remarks(target.result.remarks) + '\n');
+  }
+  write_stdout(format_check(report));
   return 0;
 }
 

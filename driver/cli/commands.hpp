@@ -31,6 +31,7 @@ struct Arguments {
 /// Each returns the exit status, and throws anesim::Error for refused input.
 int run(const Arguments& arguments);
 int compile(const Arguments& arguments);
+int check(const Arguments& arguments);
 int disassemble(const Arguments& arguments);
 int assemble(const Arguments& arguments);
 int targets(const Arguments& arguments);

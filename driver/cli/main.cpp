@@ -16,6 +16,8 @@ namespace {
 constexpr int kRefused = 2;
 constexpr int kInternalError = 3;
 
+constexpr const char* kModel = "An ONNX file, a layer CSV or a bundled model's name";
+
 using Command = int (*)(const Arguments&);
 
 /// Each use takes one value, so that a positional argument may follow it.
@@ -60,7 +62,8 @@ int parse_and_run(int argc, char** argv) {
   };
 
   CLI::App& run_app = command("run", run, "Simulate a model or a compiled program");
-  add_model_options(run_app, a, "An ONNX file, a bundled model's name or a .anep program");
+  add_model_options(run_app, a,
+                    "An ONNX file, a layer CSV, a bundled model's name or a .anep program");
   run_app.add_option("--output-dir", a.output_dir, "Write output i as DIR/output_i.npy")
       ->type_name("DIR");
   run_app.add_option("--json", a.json, "Write the result as JSON; '-' prints it alone")
@@ -69,8 +72,13 @@ int parse_and_run(int argc, char** argv) {
       ->check(CLI::Range(1, 1024));
 
   CLI::App& compile_app = command("compile", compile, "Compile a model to task descriptors");
-  add_model_options(compile_app, a, "An ONNX file or a bundled model's name");
+  add_model_options(compile_app, a, kModel);
   compile_app.add_option("-o,--output", a.output, "The program to write")->type_name("FILE.anep");
+
+  CLI::App& check_app =
+      command("check", check,
+              "List the nodes that are not native on a target; every bundled one by default");
+  add_model_options(check_app, a, kModel);
 
   CLI::App& disasm_app = command("disasm", disassemble, "Print a program as text");
   disasm_app.add_option("FILE", a.subject, "A .anep program")->type_name("")->required();

@@ -104,6 +104,8 @@ class GuardedObserver final : public Observer {
 
 traces::Result run_engine(const isa::Program& program, Observer* observer) {
   traces::Result result = traces::blank_result(program);
+  // SystemC prints a warning when it has nothing to simulate.
+  if (program.tasks.empty()) return result;
   GuardedObserver guarded(observer);
   const Context context;
   Engine engine("engine", program, observer != nullptr ? &guarded : nullptr, result);

@@ -1,0 +1,71 @@
+#include "anesim/compiler/passes/passes.hpp"
+
+namespace anesim::compiler {
+namespace {
+
+/// Marks values made from wide integers and constants alone, such as positions and masks. The
+/// line ends at a lookup or at real arithmetic on the MAC array.
+std::vector<bool> index_work(const Graph& graph) {
+  std::vector<bool> is_index(graph.nodes.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    const DType dtype = node.type.dtype;
+    if (is_integer(dtype) && size_of(dtype) > 1) {
+      is_index[id] = true;
+    } else if (node.op == Op::input) {
+      is_index[id] = dtype == DType::boolean;
+    } else {
+      const bool lookup = node.op >= Op::gather && is_float(dtype);
+      const bool sums = node.op == Op::conv ||
+                        (node.op == Op::matmul && graph[node.inputs[0]].shape().back() > 1);
+      is_index[id] = !lookup && !sums && std::ranges::all_of(node.inputs, [&](NodeId input) {
+        return is_index[input] || graph[input].op == Op::constant;
+      });
+    }
+  }
+  return is_index;
+}
+
+/// Marks values that the host has before the engine does.
+std::vector<bool> from_host(const Graph& graph) {
+  std::vector<bool> hosted(graph.nodes.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    hosted[id] = node.on_host || node.inputs.empty() ||
+                 (is_copy(node.op) &&
+                  std::ranges::all_of(node.inputs, [&](NodeId input) { return hosted[input]; }));
+  }
+  return hosted;
+}
+
+}  // namespace
+
+Graph place(const Graph& graph, const PassContext& context) {
+  const std::vector<bool> is_index = index_work(graph);
+  const std::vector<bool> hosted = from_host(graph);
+  Graph result = graph;
+  std::vector<bool> host_reads(graph.nodes.size());
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    Node& node = result.nodes[id];
+    if (node.inputs.empty()) continue;
+    // A reshape runs nowhere, so it only passes its readers on.
+    const bool joins =
+        !node.on_host && node.op != Op::reshape && host_reads[id] && (is_index[id] || hosted[id]);
+    if (joins) {
+      node.on_host = true;
+      context.remarks.missed(
+          "host-neighbour", {graph.label(node)},
+          {is_index[id] ? "index work that the host goes on with: it stays exact there, and saves "
+                          "a dispatch. It runs on the host"
+                        : "data movement between operators on the host: it saves a dispatch there. "
+                          "It runs on the host",
+           "mend the operator that reads it", engine_bytes(node)});
+    }
+    for (const NodeId input : node.inputs)
+      host_reads[input] =
+          host_reads[input] || node.on_host || (node.op == Op::reshape && host_reads[id]);
+  }
+  return result;
+}
+
+}  // namespace anesim::compiler

@@ -1,0 +1,177 @@
+// ONNX files as users have them. The models are in Protobuf's text form.
+#include <google/protobuf/text_format.h>
+#include <onnx/onnx_pb.h>
+
+#include "anesim/driver/anesim.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/files.hpp"
+
+namespace anesim::test {
+namespace {
+
+std::string value(const char* kind, const char* name, int type,
+                  const std::vector<std::string>& dims) {
+  std::string shape;
+  for (const std::string& dim : dims)
+    shape += std::isdigit(dim[0]) != 0 ? "dim { dim_value: " + dim + " } "
+                                       : "dim { dim_param: '" + dim + "' } ";
+  return fmt::format(
+      "{} {{ name: '{}' type {{ tensor_type {{ elem_type: {} shape {{ {} }} }} }} }} ", kind, name,
+      type, shape);
+}
+
+std::string node(const char* op, const std::vector<std::string>& inputs, const char* output,
+                 const std::string& rest = "") {
+  return fmt::format("node {{ op_type: '{}' input: ['{}'] output: '{}' {} }} ", op,
+                     join(inputs, "', '"), output, rest);
+}
+
+std::string serialised(const std::string& graph, const std::string& rest = "") {
+  onnx::ModelProto model;
+  const std::string text =
+      "ir_version: 8 opset_import { version: 17 } graph { output { name: 'y' } " + graph + " } " +
+      rest;
+  expect(google::protobuf::TextFormat::ParseFromString(text, &model), text);
+  return model.SerializeAsString();
+}
+
+class Import : public testing::Test, public Scratch {
+ protected:
+  Model model(const std::string& graph, const std::string& rest = "") const {
+    return Model::load(write("model/m.onnx", serialised(graph, rest)));
+  }
+
+  static Floats output(const Model& model, const NamedTensors& inputs) {
+    return run(model, {.inputs = inputs}).outputs.at(0).to_vector<float>();
+  }
+
+  const std::string x_ = value("input", "x", 1, {"2"});
+  const NamedTensors one_two_{{"x", Tensor::of<float>({2}, {1, 2})}};
+};
+
+TEST_F(Import, ListsEveryUnsupportedOperatorInOneMessage) {
+  const std::string message = refusal([&] {
+    run(model(x_ + node("LSTM", {"x"}, "a") + node("NonZero", {"a"}, "b") +
+              node("NonZero", {"b"}, "c") + node("Relu", {"c"}, "y", "domain: 'com.acme'")));
+  });
+  for (const char* part :
+       {"m.onnx", "LSTM (node 'a')", "NonZero (node 'b' and 1 more)", "com.acme.Relu"})
+    EXPECT_CONTAINS(message, part);
+}
+
+TEST_F(Import, AnOpenDimensionIsRefusedWithTheFlagThatFixesIt) {
+  const Model open = model(value("input", "x", 1, {"batch", "seq"}) +
+                           value("input", "m", 1, {"seq + 1"}) + node("Relu", {"x"}, "y"));
+  EXPECT_REFUSED(run(open), "--dim batch=N --dim seq=N");
+  EXPECT_EQ(compile(open, {.dims = {{"batch", 2}, {"seq", 3}}}).inputs[1].shape, Shape{4});
+  EXPECT_EQ(compile(open, {.shapes = {{"x", {5, 6}}}}).inputs[1].shape, Shape{7});
+  EXPECT_REFUSED(compile(open, {.dims = {{"seq", 3}}, .shapes = {{"x", {5, 6}}}}),
+                 "but that is 3 already");
+}
+
+TEST_F(Import, AnInputThatDecidesAShapeIsAConstantOnceItIsGiven) {
+  const Model reshaping = model(x_ + value("input", "s", 7, {"2"}) + node("Neg", {"x"}, "n") +
+                                node("Reshape", {"n", "s"}, "y"));
+  EXPECT_REFUSED(run(reshaping), "add --input s=FILE");
+  const NamedTensors shape{{"s", Tensor::of<int64_t>({2}, {-1, 1})}};
+  EXPECT_EQ(compile(reshaping, {.inputs = shape}).outputs[0].shape, (Shape{2, 1}));
+  EXPECT_GT(run(reshaping, {.inputs = shape}).result.engine_cycles, Cycles(0));
+}
+
+TEST_F(Import, ShapeArithmeticFoldsAndUnsortedNodesAreSorted) {
+  const isa::Program program =
+      compile(model(node("Expand", {"x", "twice"}, "y") + x_ +
+                    node("Concat", {"s", "s"}, "twice", "attribute { name: 'axis' i: 0 }") +
+                    node("Shape", {"x"}, "s")));
+  EXPECT_EQ(program.outputs[0].shape, (Shape{2, 2}));
+  EXPECT_EQ(program.layers.back().nodes, (std::vector<std::string>{"s", "twice"}));
+  EXPECT_REFUSED(run(model(node("Relu", {"y"}, "a") + node("Relu", {"a"}, "y"))), "cycle");
+}
+
+TEST_F(Import, ASliceWithRunTimeBoundsAndAFixedLengthStaysDynamic) {
+  const isa::Program program =
+      compile(model(value("input", "x", 1, {"8"}) + value("input", "at", 7, {"1"}) +
+                    "initializer { name: 'n' data_type: 7 int64_data: 3 } " +
+                    node("Add", {"at", "n"}, "end") + node("Slice", {"x", "at", "end"}, "y")));
+  const NamedTensors inputs{{"x", Tensor::of<float>({8}, {0, 1, 2, 3, 4, 5, 6, 7})},
+                            {"at", Tensor::of<int64_t>({1}, {4})}};
+  EXPECT_EQ(run(program, {.inputs = inputs}).outputs[0].to_vector<float>(), (Floats{4, 5, 6}));
+}
+
+TEST_F(Import, InlinesModelLocalFunctions) {
+  const std::string functions =
+      "functions { name: 'Leak' domain: 'local' input: 'in' output: 'out' attribute: 'slope' " +
+      node("Neg", {"in"}, "t") +
+      node("LeakyRelu", {"t"}, "out",
+           "attribute { name: 'alpha' ref_attr_name: 'slope' type: FLOAT }") +
+      "}";
+  const std::string call = "domain: 'local' attribute { name: 'slope' f: 0.5 }";
+  EXPECT_EQ(
+      output(model(x_ + node("Leak", {"x"}, "t", call) + node("Leak", {"t"}, "y", call), functions),
+             one_two_),
+      (Floats{0.5, 1}));
+  EXPECT_REFUSED(model(x_ + node("F", {"x"}, "y"), "functions { name: 'F' input: 'a' output: 'b' " +
+                                                       node("F", {"a"}, "b") + "}"),
+                 "may call itself");
+}
+
+TEST_F(Import, ExternalDataMustLieInTheModelsFolder) {
+  const auto with_data_at = [&](const std::string& location) {
+    return model(x_ + node("Mul", {"x", "w"}, "y") +
+                 "initializer { name: 'w' data_type: 1 dims: 2 data_location: EXTERNAL " +
+                 "external_data { key: 'location' value: '" + location +
+                 "' } external_data { key: 'offset' value: '4' } }");
+  };
+  const std::string bytes(Tensor::of<float>({3}, {9, 3, 4}).bytes().text());
+  write("model/w.bin", bytes);
+  write("model/short.bin", bytes.substr(0, 8));
+  write("other.bin", bytes);
+  std::filesystem::create_symlink(path("other.bin"), path("model/link.bin"));
+  EXPECT_EQ(output(with_data_at("w.bin"), one_two_), (Floats{3, 8}));
+  for (const std::string& location :
+       {std::string("../other.bin"), path("other.bin"), std::string("link.bin")}) {
+    EXPECT_REFUSED(with_data_at(location), "outside the model's folder");
+  }
+  EXPECT_REFUSED(with_data_at("short.bin"), "cut short");
+  EXPECT_GT(run(with_data_at("absent.bin")).result.engine_cycles, Cycles(0));
+  EXPECT_REFUSED(output(with_data_at("absent.bin"), one_two_), "its file 'absent.bin' is absent");
+
+  // A hub's cache links the model and its data into one folder of blobs.
+  with_data_at("hub.bin");
+  std::filesystem::create_directory(path("snapshot"));
+  std::filesystem::create_symlink(path("model/m.onnx"), path("snapshot/m.onnx"));
+  std::filesystem::create_symlink(path("model/w.bin"), path("snapshot/hub.bin"));
+  EXPECT_EQ(output(Model::load(path("snapshot/m.onnx")), one_two_), (Floats{3, 8}));
+}
+
+TEST_F(Import, LargeInlineWeightsAreReadInPlace) {
+  std::string bytes;
+  for (int i = 0; i < 512; ++i) bytes += i % 2 == 0 ? R"(\000\000\200\077)" : R"(\000\000\000\100)";
+  const Model ones_and_twos =
+      model(x_ + node("MatMul", {"w", "x"}, "y") +
+            "initializer { name: 'w' data_type: 1 dims: [256, 2] raw_data: '" + bytes + "' }");
+  EXPECT_EQ(output(ones_and_twos, one_two_), Floats(256, 5));
+}
+
+TEST_F(Import, AModelWithNothingToRunPrintsOnlyItsResult) {
+  model(x_ + node("Shape", {"x"}, "y"));
+  EXPECT_TRUE(anesim("run model/m.onnx --json -").out.starts_with('{'));
+  EXPECT_REFUSED(Model::load(write("lfs.onnx", "version https://git-lfs.github.com/spec/v1\n")),
+                 "Git LFS pointer");
+}
+
+TEST(BundledModels, KeepEveryProductOnTheEngineInOneSegment) {
+  for (const BundledModel& bundled : bundled_models()) {
+    Options options{.dims = {{"batch", 2}}};
+    for (const char* dim : {"seq", "past"}) {
+      if (bundled.dims.contains(dim)) options.dims[dim] = 7;
+    }
+    const traces::Result result = run(Model::load(bundled.name), options).result;
+    EXPECT_EQ(result.segments, 1) << bundled.name;
+    // The outer product of positions and rotary frequencies is index work.
+    EXPECT_GE(result.count(traces::Counter::macs), result.macs - 2 * 7 * 32) << bundled.name;
+  }
+}
+
+}  // namespace
+}  // namespace anesim::test
