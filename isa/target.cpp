@@ -77,6 +77,13 @@ Codec flag(bool& member) {
           [&member] { return std::string(member ? "true" : "false"); }};
 }
 
+template <class E>
+Codec choice(E& member) {
+  return {join(kNames<E>, ", "),
+          [&member](std::string_view text) { member = parse_enum<E>(lower_case(text)); },
+          [&member] { return std::string(name_of(member)); }};
+}
+
 Codec features(Features& member) {
   return {fmt::format("a list of: {}", join(kNames<Feature>, ", ")),
           [&member](std::string_view text) {
@@ -151,6 +158,11 @@ std::vector<Key> keys_of(Target& t) {
     {"envelope.max_index_axis", layout, count(limit.max_index_axis, 1, 2048), "Length of an arg-max or gather axis. An index is an fp16, which is exact up to 2048."},
     {"envelope.validator_rejects", layout, features(limit.validator_rejects), "What the first gate, the validator, stops."},
     {"envelope.codegen_rejects", layout, features(limit.codegen_rejects), "What passes the validator and is stopped by the second gate, code generation."},
+    {"numerics.accumulator", layout, choice(t.numerics.accumulator), "How the MAC cores sum. See [Numerics](numerics.md) for this key and the next four."},
+    {"numerics.mac_ceiling", layout, ratio(t.numerics.mac_ceiling, 0, 1e30), "A MAC sum of this size becomes infinity. 0 for none."},
+    {"numerics.mac_subnormals", layout, flag(t.numerics.mac_subnormals), "Whether the MAC cores keep subnormal operands."},
+    {"numerics.nan", layout, flag(t.numerics.nan), "Whether the engine has NaN."},
+    {"numerics.slice_hazard", layout, flag(t.numerics.slice_hazard), "Whether a width slice with an offset overflows at 4096."},
   };
   // clang-format on
 }

@@ -25,6 +25,21 @@ constexpr auto enum_names(Feature /*tag*/) {
 
 using Features = EnumArray<Feature, bool>;
 
+enum class Accumulator : std::uint8_t { fp32, radix4 };
+constexpr auto enum_names(Accumulator /*tag*/) { return names("fp32", "radix4"); }
+
+/// The products in one group of the `radix4` accumulator.
+inline constexpr int64_t kRadix = 4;
+
+/// Where the engine's arithmetic departs from IEEE's. docs/numerics.md defines each.
+struct Numerics {
+  Accumulator accumulator = Accumulator::fp32;
+  double mac_ceiling = 0;
+  bool mac_subnormals = true;
+  bool nan = true;
+  bool slice_hazard = false;
+};
+
 /// Frequencies are in hertz, bandwidths in bytes a second and times in microseconds.
 /// docs/targets.md, which is made from the key table in target.cpp, says what each member means.
 struct Target {
@@ -92,6 +107,8 @@ struct Target {
     Features validator_rejects;
     Features codegen_rejects;
   } envelope;
+
+  Numerics numerics;
 
   double microseconds(Cycles cycles) const { return cycles.real() / engine.clock * 1e6; }
   double dram_bytes_per_cycle() const { return dram.bandwidth / engine.clock; }

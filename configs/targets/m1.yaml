@@ -58,3 +58,10 @@ envelope:                     # published [B 22]
   max_index_axis: 2048
   validator_rejects: [product_reduction, scatter, gather, resize, reflect_pad, sin_cos]
   codegen_rejects: [conv3d, top_k, dynamic_slice]
+
+numerics:
+  accumulator: fp32           # assumed; radix4 is a rule that also fits the probes in [B 3]
+  mac_ceiling: 32768          # published [B 3]
+  mac_subnormals: false       # published [B 3]
+  nan: false                  # published [B 3]
+  slice_hazard: true          # published [B 3]
