@@ -52,6 +52,7 @@ Compilation compile(Graph graph, const isa::Target& target, const CompileOptions
     within(fmt::format("after {}", pass), [&] { verify_graph(graph); });
     if (options.after_pass) options.after_pass(pass, graph);
   };
+  for (NodeId id = 0; id < graph.size(); ++id) graph.nodes[id].origin = id;
   finish("import");
   for (const Pass& pass : kPasses) {
     remarks.begin_pass(pass.name);

@@ -99,6 +99,7 @@ void fields(Row& row, Piece& r) {
   row("origin", r.box.origin, kU32, "First index of the operand that the piece holds.");
   row("extent", r.box.extent, kSize32, "Indices that it holds.");
   row("stride", r.stride, kI48, "Bytes from one index to the next. 0 repeats an element.");
+  row("path", r.path, "`crop` for what a width slice with an offset reads.");
   row.group("wrap", r.wrap, "Index i lies at `i % period * stride + i / period * jump`.");
 }
 

@@ -51,6 +51,11 @@ struct Wrap {
   bool operator==(const Wrap&) const = default;
 };
 
+/// A width slice with an offset is read through the crop path, which `numerics.slice_hazard`
+/// concerns.
+enum class Path : std::uint8_t { plain, crop };
+constexpr auto enum_names(Path /*tag*/) { return names("plain", "crop"); }
+
 /// Where one box of an operand lies. Indices count from the box's origin; strides are in bytes.
 struct Piece {
   Space space = Space::dram;
@@ -58,6 +63,7 @@ struct Piece {
   Box box;
   Dims stride{};
   Wrap wrap;
+  Path path = Path::plain;
 
   bool operator==(const Piece&) const = default;
 };

@@ -191,6 +191,10 @@ void check_task(const Program& program, const Task& task) {
   }
   check_roles(task);
   check_dimensions(task, program.target.envelope);
+  if (task.op == Opcode::conv && program.target.numerics.accumulator == Accumulator::radix4 &&
+      task.depth_tile < task.depth && task.depth_tile * task.window.taps() % kRadix != 0) {
+    refuse("its depth_tile cuts through a group of the radix4 accumulator");
+  }
   for (const Activation& activation : {task.function, task.epilogue.pre, task.epilogue.post}) {
     if (activation.uses_table() && activation.table >= std::ssize(program.tables)) {
       refuse("there is no table {}", activation.table);

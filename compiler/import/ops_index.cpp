@@ -15,9 +15,12 @@ NodeId static_slice(Builder& b, NodeId x, int64_t axis, int64_t start, int64_t e
   };
   start = inside(start, 0);
   end = inside(end, step > 0 ? 0 : -1);
-  return b.slice(
-      x, axis, start,
-      ceil_div(std::max<int64_t>(step > 0 ? end - start : start - end, 0), std::abs(step)), step);
+  const int64_t count =
+      ceil_div(std::max<int64_t>(step > 0 ? end - start : start - end, 0), std::abs(step));
+  if (axis + 1 < b.rank(x) || start == 0) return b.slice(x, axis, start, count, step);
+  return b.add(
+      Op::slice, {x},
+      {{"axis", axis}, {"start", start}, {"count", count}, {"step", step}, {"width_offset", 1}});
 }
 
 /// The lengths of a slice whose ends are its starts plus constants.

@@ -69,14 +69,9 @@ Outputs shrink(Call& call) {
 }
 
 Outputs is_inf(Call& call) {
-  Builder& b = call.b;
-  NodeId result = b.expand(b.scalar(0, DType::boolean), b.shape(call.in()));
-  for (const auto& [flag, value] :
-       {std::pair("detect_positive", HUGE_VAL), std::pair("detect_negative", -HUGE_VAL)}) {
-    if (call.flag(flag, true))
-      result = b.binary(BinaryFn::max, result, b.with_scalar(BinaryFn::equal, call.in(), value));
-  }
-  return {result};
+  return {call.b.unary(
+      {UnaryFn::is_inf, call.real("detect_negative", 1), call.real("detect_positive", 1)},
+      call.in())};
 }
 
 Outputs dropout(Call& call) {

@@ -175,10 +175,13 @@ Graph rewrite(const Graph& graph, const Rule& rule) {
     Node node = graph[id];
     for (NodeId& input : node.inputs) input = moved[input];
     builder.set_origin(node.name, node.sources);
+    const NodeId first_new = result.size();
     within(graph.label(graph[id]), [&] {
       const auto replacement = node.inputs.empty() ? std::nullopt : rule(builder, node, id);
       moved.push_back(replacement ? *replacement : builder.append(std::move(node)));
     });
+    for (NodeId added = first_new; added < result.size(); ++added)
+      result.nodes[added].origin = added == moved.back() ? graph[id].origin : -1;
     expect(result[moved.back()].shape() == graph[id].shape(), "a rewrite changed a shape");
   }
   for (const NodeId input : graph.inputs) result.inputs.push_back(moved[input]);

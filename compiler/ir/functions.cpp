@@ -58,6 +58,7 @@ double Unary::operator()(double x) const {
     case UnaryFn::acosh: return std::acosh(x);
     case UnaryFn::atanh: return std::atanh(x);
     case UnaryFn::is_nan: return std::isnan(x) ? 1 : 0;
+    case UnaryFn::is_inf: return std::isinf(x) ? (x < 0 ? alpha : beta) : 0;
   }
   return x;
 }

@@ -10,14 +10,14 @@ enum class UnaryFn : std::uint8_t {
   identity, relu, clip, leaky_relu, abs, neg, sign, floor, ceil, round, square,
   sigmoid, tanh, gelu, gelu_tanh, silu, mish, softplus, elu, celu, hard_sigmoid, hard_swish, erf,
   exp, log, reciprocal, sqrt, rsqrt, sin, cos,
-  tan, asin, acos, atan, sinh, cosh, asinh, acosh, atanh, is_nan
+  tan, asin, acos, atan, sinh, cosh, asinh, acosh, atanh, is_nan, is_inf
 };
 constexpr auto enum_names(UnaryFn /*tag*/) {
   return names(
     "identity", "relu", "clip", "leaky_relu", "abs", "neg", "sign", "floor", "ceil", "round", "square",
     "sigmoid", "tanh", "gelu", "gelu_tanh", "silu", "mish", "softplus", "elu", "celu", "hard_sigmoid", "hard_swish", "erf",
     "exp", "log", "reciprocal", "sqrt", "rsqrt", "sin", "cos",
-    "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh", "is_nan");
+    "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh", "is_nan", "is_inf");
 }
 
 enum class BinaryFn : std::uint8_t {
@@ -40,7 +40,8 @@ constexpr bool is_comparison(BinaryFn fn) {
 }
 constexpr bool is_arg(ReduceFn fn) { return fn == ReduceFn::arg_max || fn == ReduceFn::arg_min; }
 
-/// `clip` takes its bounds in `alpha` and `beta`; the others take ONNX's parameters of those names.
+/// `clip` takes its bounds in `alpha` and `beta`, and `is_inf` its results for each sign, minus
+/// first. The others take ONNX's parameters of those names.
 struct Unary {
   UnaryFn fn = UnaryFn::identity;
   float alpha = 0;

@@ -67,6 +67,7 @@ struct Node {
   Type type;
   Constant constant;
   bool on_host = false;
+  NodeId origin = -1;  ///< The node of the imported graph that has the same value, if one has.
   std::string name;
   std::vector<int> sources;  ///< Indices into `Graph::sources`; the first is the main one.
 

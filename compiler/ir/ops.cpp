@@ -114,7 +114,7 @@ Type pool(const Node& node, Types in) {
 }
 
 Type unary(const Node& node, Types in) {
-  return {node.unary().fn == UnaryFn::is_nan ? DType::boolean : in[0]->dtype, in[0]->shape};
+  return {node.unary().fn >= UnaryFn::is_nan ? DType::boolean : in[0]->dtype, in[0]->shape};
 }
 
 Type binary(const Node& node, Types in) {
@@ -310,7 +310,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
   {1, 1,    cast,            eval::cast},             // to
   {1, 1,    reshape,         eval::reshape},          // shape
   {1, 1,    transpose,       eval::transpose},        // order
-  {1, 1,    slice,           eval::slice},            // axis, start, count, step
+  {1, 1,    slice,           eval::slice},            // axis, start, count, step; width_offset marks the slice hazard
   {1, kAny, concat,          eval::concat},           // axis
   {1, 1,    expand,          eval::expand},           // shape
   {2, 2,    pad,             eval::pad},              // pads; the second argument is the fill

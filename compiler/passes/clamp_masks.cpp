@@ -8,18 +8,6 @@ namespace {
 /// Infinity is an fp16 already, and models test for it.
 bool is_beyond(float value) { return value < -kHalfMax && std::isfinite(value); }
 
-/// Marks what reaches a softmax's input unscaled, or as the factor of a mask of ones.
-std::vector<bool> feeds_softmax(const Graph& graph) {
-  std::vector<bool> feeds(graph.nodes.size());
-  for (NodeId id = graph.size() - 1; id >= 0; --id) {
-    const Node& node = graph[id];
-    const bool passes = is_copy(node.op) || node.op == Op::select || node.op == Op::binary;
-    if (node.op != Op::softmax && !(feeds[id] && passes)) continue;
-    for (const NodeId input : node.inputs) feeds[input] = true;
-  }
-  return feeds;
-}
-
 Constant clamped(const Constant& constant) {
   return Constant::deferred([constant] {
     const Tensor source = constant.value();
@@ -31,6 +19,17 @@ Constant clamped(const Constant& constant) {
 }
 
 }  // namespace
+
+std::vector<bool> feeds_softmax(const Graph& graph) {
+  std::vector<bool> feeds(graph.nodes.size());
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    const Node& node = graph[id];
+    const bool passes = is_copy(node.op) || node.op == Op::select || node.op == Op::binary;
+    if (node.op != Op::softmax && !(feeds[id] && passes)) continue;
+    for (const NodeId input : node.inputs) feeds[input] = true;
+  }
+  return feeds;
+}
 
 Graph clamp_masks(const Graph& graph, const PassContext& context) {
   // Larger masks are clamped unseen, so that timing a model never has to build them.

@@ -132,7 +132,7 @@ constexpr auto kRules = std::to_array<EnvelopeRule>({
   {"sin-cos", "sine and cosine",
    [](const Builder&, const Node& n, const Target& t) { return (n.is(UnaryFn::sin) || n.is(UnaryFn::cos)) && is_gated(Feature::sin_cos, t); },
    gate<Feature::sin_cos>, nullptr, "", "compute the table beforehand, and pass it as a constant or an input"},
-  {"function", "a function such as a power, a remainder or a tangent", has_no_circuit,
+  {"function", "a function such as a power, a remainder, a tangent or a test for NaN", has_no_circuit,
    [](const Target&) { return std::string("the planar engine has no such operation"); },
    expand_power, "products or an exponential, for a power with a small whole exponent or a constant base", "use an activation that has a table"},
   {"cumsum", "a running sum", is_op<Op::cumsum>,

@@ -20,6 +20,9 @@ Graph canonicalize(const Graph& graph, const PassContext& context);
 /// Puts decomposed norms and activations together again.
 Graph recognize(const Graph& graph, const PassContext& context);
 
+/// Marks what reaches a softmax's input unscaled, or as the factor of a mask of ones.
+std::vector<bool> feeds_softmax(const Graph& graph);
+
 /// Raises mask constants that would overflow fp16 to its lowest finite value.
 Graph clamp_masks(const Graph& graph, const PassContext& context);
 

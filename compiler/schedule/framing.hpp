@@ -18,6 +18,13 @@ struct Framing {
     const View inner = untranspose.empty() ? view : view.transpose(untranspose);
     return inner.expand(expanded).transpose(order).reshape({dims.begin(), dims.end()});
   }
+
+  /// The inverse, for an output.
+  Tensor restore(const Tensor& framed) const {
+    const Tensor inner =
+        framed.reshape(permuted(expanded, order)).transpose(inverse_permutation(order));
+    return untranspose.empty() ? inner : inner.transpose(inverse_permutation(untranspose));
+  }
 };
 
 /// The operand that input `index` of a node on the engine becomes, unless the node is a copy.

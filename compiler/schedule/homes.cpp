@@ -29,9 +29,11 @@ IndexMap moved_map(const Node& node, const Homes& homes) {
   switch (node.op) {
     case Op::transpose: return first.transpose(attrs.list("order"));
     case Op::expand: return first.expand(node.shape());
-    case Op::slice:
-      return first.slice(attrs.integer("axis"), attrs.integer("start"), attrs.integer("count"),
-                         attrs.integer("step", 1));
+    case Op::slice: {
+      const IndexMap part = first.slice(attrs.integer("axis"), attrs.integer("start"),
+                                        attrs.integer("count"), attrs.integer("step", 1));
+      return attrs.has("width_offset") ? part.cropped() : part;
+    }
     case Op::concat: {
       std::vector<IndexMap> parts;
       parts.reserve(node.inputs.size());

@@ -177,6 +177,12 @@ IndexMap IndexMap::expand(const Shape& shape) const {
   return result;
 }
 
+IndexMap IndexMap::cropped() const {
+  IndexMap result = *this;
+  for (Patch& patch : result.patches_) patch.cropped = true;
+  return result;
+}
+
 IndexMap IndexMap::without_repeats() const {
   IndexMap result = *this;
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {

@@ -26,6 +26,7 @@ struct Patch {
   int64_t offset = 0;  ///< Of the element at `origin`.
   Shape origin;
   std::vector<Factors> axes;
+  bool cropped = false;  ///< It has passed through a width slice with an offset.
 
   int64_t extent(int64_t axis) const { return extent_of(axes[axis]); }
   int64_t size() const;
@@ -56,6 +57,8 @@ class IndexMap {
   IndexMap expand(const Shape& shape) const;
   IndexMap reshape(const Shape& shape) const;
   static IndexMap concat(std::span<const IndexMap> parts, int64_t axis);
+
+  IndexMap cropped() const;
 
   /// Shrinks to 1 each axis along which nothing changes: the inverse of `expand`.
   IndexMap without_repeats() const;

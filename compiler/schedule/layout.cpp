@@ -36,6 +36,7 @@ std::optional<Patch> along_rows(Patch patch, int64_t columns) {
 void add_piece(const Patch& patch, isa::Space space, Address base,
                std::vector<isa::Piece>& pieces) {
   isa::Piece piece{space, base + Bytes(patch.offset)};
+  if (patch.cropped) piece.path = isa::Path::crop;
   for (int axis = 0; axis < kAxes; ++axis) {
     const Factors& factors = patch.axes[axis];
     if (factors.size() > kFactorsAnAxis) {

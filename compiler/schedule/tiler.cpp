@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/schedule/estimate.hpp"
@@ -68,6 +69,16 @@ std::array<Shape, kLoops> ladders_of(const isa::Task& task, const isa::Target& t
     ladders[loop] = ladder(loop == kDepth ? task.depth : extent[loop], granule[loop], limit[loop]);
   if (task.form() == isa::Form::row && task.find(isa::Role::in1) == nullptr)
     ladders[kC] = {extent[kC]};
+  if (conv && target.numerics.accumulator == isa::Accumulator::radix4) {
+    // Cuts fall between the accumulator's groups.
+    const int64_t multiple = isa::kRadix / std::gcd(isa::kRadix, task.window.taps());
+    Shape& depths = ladders[kDepth];
+    for (int64_t& depth : depths)
+      depth = depth == task.depth
+                  ? depth
+                  : std::min(std::max(depth / multiple, int64_t{1}) * multiple, task.depth);
+    depths.erase(std::unique(depths.begin(), depths.end()), depths.end());
+  }
   if (task.indexes_depth()) ladders[kDepth] = {task.depth};
   return ladders;
 }

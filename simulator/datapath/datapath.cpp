@@ -9,9 +9,9 @@ Datapath::Datapath(const isa::Program& program, const Values& values)
     : program_(program),
       values_(values),
       memories_(program),
-      activations_(program.tables),
-      mac_(std::max(values.threads, 1)),
-      planar_(activations_) {
+      alu_(program),
+      mac_(program.target.numerics, std::max(values.threads, 1)),
+      planar_(alu_) {
   write(program.inputs, values.inputs);
 }
 
@@ -46,15 +46,15 @@ void Datapath::apply_epilogue(const Step& step) {
   const auto apply = [&](Role role, Opcode op, float scalar, float neutral) {
     if (step.task.find(role) != nullptr) {
       memories_.read(step, role, coefficients_);
-      result_.combine_with(op, coefficients_);
+      alu_.combine(op, result_, coefficients_);
     } else if (scalar != neutral) {
-      combine(op, result_.values(), {&scalar, 1});
+      alu_.combine(op, result_, scalar);
     }
   };
-  activations_.apply(epilogue.pre, result_.values());
+  alu_.activate(epilogue.pre, result_.values());
   apply(Role::gain, Opcode::mul, epilogue.gain, 1);
   apply(Role::offset, Opcode::add, epilogue.offset, 0);
-  activations_.apply(epilogue.post, result_.values());
+  alu_.activate(epilogue.post, result_.values());
 }
 
 void Datapath::host_finished(const isa::Task& task) {

@@ -26,7 +26,7 @@ class Datapath final : public Observer {
   const isa::Program& program_;
   const Values& values_;
   Memories memories_;
-  Activations activations_;
+  Alu alu_;
   MacArray mac_;
   PlanarEngine planar_;
   TileValues result_;

@@ -80,9 +80,30 @@ void split_phases(const TileValues& input, const isa::Window& window, const Geom
 
 }  // namespace
 
+/// Whether plain fp32 gives the target's result: no sum can reach the ceiling or be NaN.
+bool MacArray::is_plain(const TileValues& sums, bool continued) const {
+  if (numerics_.accumulator != isa::Accumulator::fp32) return false;
+  if (numerics_.nan && numerics_.mac_ceiling == 0) return true;
+  // Half of the ceiling leaves room for the rounding of the sums and of this bound.
+  const double limit = (numerics_.mac_ceiling > 0 ? numerics_.mac_ceiling : 1e30) / 2 -
+                       (continued ? largest_magnitude(sums.values()) : 0);
+  const double input = largest_magnitude(input_.values());
+  const std::span<const float> weights = weights_.values();
+  const std::size_t length = offsets_.size();
+  if (input * largest_magnitude(weights) * static_cast<double>(length) < limit) return true;
+  for (std::size_t first = 0; first < weights.size(); first += length) {
+    if (!(input * magnitude_sum(weights.subspan(first, length)) < limit)) return false;
+  }
+  return true;
+}
+
 void MacArray::run(const Step& step, Memories& memories, TileValues& sums) {
   memories.read(step, isa::Role::in0, input_);
   memories.read(step, isa::Role::kernel, weights_);
+  if (!numerics_.mac_subnormals) {
+    flush_subnormals(input_.values());
+    flush_subnormals(weights_.values());
+  }
   const Dims& out = step.tile.out.extent;
   const int64_t depth = step.tile.depth_extent;
   const Geometry geometry(step.task.window, input_.extent(), out);
@@ -100,13 +121,18 @@ void MacArray::run(const Step& step, Memories& memories, TileValues& sums) {
   if (!isa::starts_sum(step.tile))
     copy_floats(grid_sums_.data(), grid, sums.values().data(), dense_dims(out, 1), out);
 
+  const bool plain = is_plain(sums, !isa::starts_sum(step.tile));
   const auto run_rows = [&](int64_t first, int64_t last) {
     while (first < last) {
       const int64_t group = first / out[kC];
       const int64_t count = std::min(last, (group + 1) * out[kC]) - first;
-      accumulate({&weights_.values()[first * offsets_.size()],
-                  &planes_[group * depth * geometry.channel()], offsets_,
-                  &grid_sums_[first * geometry.positions], count, geometry.positions});
+      const Product product{&weights_.values()[first * offsets_.size()],
+                            &planes_[group * depth * geometry.channel()],
+                            offsets_,
+                            &grid_sums_[first * geometry.positions],
+                            count,
+                            geometry.positions};
+      plain ? accumulate(product) : accumulate_carefully(product, numerics_);
       first += count;
     }
   };

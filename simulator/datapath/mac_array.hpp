@@ -7,12 +7,15 @@ namespace anesim::simulator {
 
 class MacArray {
  public:
-  explicit MacArray(int threads) : threads_(threads) {}
+  MacArray(const isa::Numerics& numerics, int threads) : numerics_(numerics), threads_(threads) {}
 
   /// Adds the step's products to `sums`, which holds the tile's partial sums unless it starts them.
   void run(const Step& step, Memories& memories, TileValues& sums);
 
  private:
+  bool is_plain(const TileValues& sums, bool continued) const;
+
+  isa::Numerics numerics_;
   int threads_;
   TileValues input_;
   TileValues weights_;

@@ -11,7 +11,23 @@ using isa::kAxes;
 using isa::Operand;
 using isa::Role;
 
-Memories::Memories(const isa::Program& program) {
+namespace {
+
+/// The crop path scales by 16 on its way, so 4094 is the last value to survive it.
+void overflow_in_crop(std::byte* first, std::span<const CopyLoop> loops) {
+  if (loops.empty()) {
+    auto& value = *reinterpret_cast<Half*>(first);
+    if (std::abs(static_cast<float>(value)) > kHalfMax / 16)
+      value = Half(static_cast<float>(value) * INFINITY);
+    return;
+  }
+  for (int64_t i = 0; i < loops[0].count; ++i)
+    overflow_in_crop(first + i * loops[0].to_stride, loops.subspan(1));
+}
+
+}  // namespace
+
+Memories::Memories(const isa::Program& program) : numerics_(program.target.numerics) {
   for (const isa::Space space : all_of<isa::Space>())
     spaces_[space] = Storage::zeros(program.capacity(space).count);
   for (const isa::Constant& constant : program.constants) {
@@ -51,8 +67,13 @@ void Memories::move(Direction direction, const isa::Piece& piece, const Box& box
       return reading ? CopyLoop{loop.count, stride, loop.stride}
                      : CopyLoop{loop.count, loop.stride, stride};
     });
+    const auto unmerged = loops;
     strided_copy(reading ? buffer : memory, reading ? memory : buffer,
                  std::span(loops).first(block.rank), transit.element);
+    if (reading && piece.path == isa::Path::crop && numerics_.slice_hazard &&
+        transit.element == sizeof(Half)) {
+      overflow_in_crop(buffer, std::span(unmerged).first(block.rank));
+    }
   });
 }
 
@@ -117,8 +138,12 @@ void Memories::read(const Step& step, Role role, TileValues& values, float paddi
     }
   }
   move_local(Direction::from_memory, step, operand, transit);
-  if (half) return widen(transit_.data(), values.values());
-  std::memcpy(values.values().data(), transit_.data(), count * sizeof(float));
+  if (half) {
+    widen(transit_.data(), values.values());
+  } else {
+    std::memcpy(values.values().data(), transit_.data(), count * sizeof(float));
+  }
+  if (!numerics_.nan) replace_nan(values.values(), INFINITY);
 }
 
 void Memories::write(const Step& step, Role role, const TileValues& values) {

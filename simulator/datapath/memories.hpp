@@ -54,6 +54,7 @@ class Memories {
   void move_local(Direction direction, const Step& step, const isa::Operand& operand,
                   const Transit& transit);
 
+  isa::Numerics numerics_;
   EnumArray<isa::Space, Storage> spaces_;
   std::vector<std::byte> transit_;
 };

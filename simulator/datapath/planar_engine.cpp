@@ -14,10 +14,6 @@ using isa::kW;
 using isa::Opcode;
 using isa::Role;
 
-void combine_scalar(Opcode op, TileValues& values, float scalar) {
-  combine(op, values.values(), {&scalar, 1});
-}
-
 void start_fold(Opcode op, const Dims& extent, TileValues& result) {
   Dims folded = extent;
   folded[kC] = 1;
@@ -27,20 +23,20 @@ void start_fold(Opcode op, const Dims& extent, TileValues& result) {
 }
 
 /// Folds the channel axis of `values` into `result`, one channel after the other.
-void fold(Opcode op, const TileValues& values, TileValues& result) {
+void fold(const Alu& alu, Opcode op, const TileValues& values, TileValues& result) {
   const Dims& extent = values.extent();
   const int64_t plane = extent[kH] * extent[kW];
   for (int64_t outer = 0; outer < extent[kN] * extent[kG]; ++outer) {
     for (int64_t channel = 0; channel < extent[kC]; ++channel) {
-      combine(op, result.values().subspan(outer * plane, plane),
-              values.values().subspan((outer * extent[kC] + channel) * plane, plane));
+      alu.combine(op, result.values().subspan(outer * plane, plane),
+                  values.values().subspan((outer * extent[kC] + channel) * plane, plane));
     }
   }
 }
 
-void fold_whole(Opcode op, const TileValues& values, TileValues& result) {
+void fold_whole(const Alu& alu, Opcode op, const TileValues& values, TileValues& result) {
   start_fold(op, values.extent(), result);
-  fold(op, values, result);
+  fold(alu, op, values, result);
 }
 
 void find_extremes(bool largest, const TileValues& values, TileValues& result) {
@@ -93,7 +89,7 @@ void PlanarEngine::elementwise(const Step& step, Memories& memories, TileValues&
   if (step.task.op == Opcode::identity) return;
   if (step.task.op != Opcode::select) {
     memories.read(step, Role::in1, first_);
-    return result.combine_with(step.task.op, first_);
+    return alu_.combine(step.task.op, result, first_);
   }
   read_broadcast(step, memories, Role::in1, first_, step.tile.out.extent);
   read_broadcast(step, memories, Role::in2, second_, step.tile.out.extent);
@@ -123,7 +119,7 @@ void PlanarEngine::pool(const Step& step, Memories& memories, TileValues& result
         for (int64_t x = 0; x < out[kW]; ++x) *to++ = from[x * window.stride[1]];
       }
     }
-    result.combine_with(average ? Opcode::add : Opcode::max, second_);
+    alu_.combine(average ? Opcode::add : Opcode::max, result, second_);
   }
   if (!average) return;
 
@@ -134,7 +130,7 @@ void PlanarEngine::pool(const Step& step, Memories& memories, TileValues& result
         static_cast<float>(counted_taps(window, 0, origin[kH] + i / out[kW], shape[kH]) *
                            counted_taps(window, 1, origin[kW] + i % out[kW], shape[kW]));
   }
-  result.combine_with(Opcode::div, second_);
+  alu_.combine(Opcode::div, result, second_);
 }
 
 void PlanarEngine::reduce(const Step& step, Memories& memories, TileValues& result) {
@@ -147,19 +143,19 @@ void PlanarEngine::reduce(const Step& step, Memories& memories, TileValues& resu
 
   if (step.task.find(Role::in1) != nullptr) {
     memories.read(step, Role::in1, second_);
-    first_.combine_with(Opcode::sub, second_);
+    alu_.combine(Opcode::sub, first_, second_);
   }
-  if (op == Opcode::reduce_mean_square) first_.combine_with(Opcode::mul, first_);
-  if (op == Opcode::reduce_sum_exp) activations_.apply(step.task.function, first_.values());
+  if (op == Opcode::reduce_mean_square) alu_.combine(Opcode::mul, first_, first_);
+  if (op == Opcode::reduce_sum_exp) alu_.activate(step.task.function, first_.values());
 
   Opcode folding = Opcode::add;
   if (op == Opcode::reduce_max) folding = Opcode::max;
   if (op == Opcode::reduce_min) folding = Opcode::min;
   if (isa::starts_sum(step.tile)) start_fold(folding, extent, result);
-  fold(folding, first_, result);
+  fold(alu_, folding, first_, result);
   if (isa::ends_sum(step.task, step.tile) &&
       (op == Opcode::reduce_mean || op == Opcode::reduce_mean_square)) {
-    combine_scalar(Opcode::div, result, static_cast<float>(step.task.depth));
+    alu_.combine(Opcode::div, result, static_cast<float>(step.task.depth));
   }
 }
 
@@ -184,33 +180,33 @@ void PlanarEngine::row(const Step& step, Memories& memories, TileValues& result)
   read_broadcast(step, memories, Role::in0, result, step.tile.out.extent);
   const bool given = task.find(Role::in1) != nullptr;
   const auto mean_of = [&](const TileValues& values) {
-    fold_whole(Opcode::add, values, first_);
-    combine_scalar(Opcode::div, first_, static_cast<float>(values.extent()[kC]));
+    fold_whole(alu_, Opcode::add, values, first_);
+    alu_.combine(Opcode::div, first_, static_cast<float>(values.extent()[kC]));
   };
 
   if (task.op == Opcode::softmax) {
-    given ? memories.read(step, Role::in1, first_) : fold_whole(Opcode::max, result, first_);
-    result.combine_with(Opcode::sub, first_);
-    activations_.apply(task.function, result.values());
-    given ? memories.read(step, Role::in2, first_) : fold_whole(Opcode::add, result, first_);
-    return result.combine_with(Opcode::div, first_);
+    given ? memories.read(step, Role::in1, first_) : fold_whole(alu_, Opcode::max, result, first_);
+    alu_.combine(Opcode::sub, result, first_);
+    alu_.activate(task.function, result.values());
+    given ? memories.read(step, Role::in2, first_) : fold_whole(alu_, Opcode::add, result, first_);
+    return alu_.combine(Opcode::div, result, first_);
   }
 
   const bool centred = task.op == Opcode::layer_norm;
   if (centred) {
     given ? memories.read(step, Role::in1, first_) : mean_of(result);
-    result.combine_with(Opcode::sub, first_);
+    alu_.combine(Opcode::sub, result, first_);
   }
   if (given) {
     memories.read(step, centred ? Role::in2 : Role::in1, first_);
   } else {
     second_.broadcast_from(result, result.extent());
-    second_.combine_with(Opcode::mul, result);
+    alu_.combine(Opcode::mul, second_, result);
     mean_of(second_);
   }
-  combine_scalar(Opcode::add, first_, task.epsilon);
-  activations_.apply(task.function, first_.values());
-  result.combine_with(Opcode::mul, first_);
+  alu_.combine(Opcode::add, first_, task.epsilon);
+  alu_.activate(task.function, first_.values());
+  alu_.combine(Opcode::mul, result, first_);
 }
 
 }  // namespace anesim::simulator

@@ -1,14 +1,14 @@
 // The arithmetic of the planar engine: elementwise operators, pools, reductions and row operators.
 #pragma once
 
-#include "anesim/simulator/datapath/activation.hpp"
+#include "anesim/simulator/datapath/alu.hpp"
 #include "anesim/simulator/datapath/memories.hpp"
 
 namespace anesim::simulator {
 
 class PlanarEngine {
  public:
-  explicit PlanarEngine(const Activations& activations) : activations_(activations) {}
+  explicit PlanarEngine(const Alu& alu) : alu_(alu) {}
 
   /// Leaves the step's result, before the epilogue, in `result`. For a reduction that goes on,
   /// `result` comes in holding the partial result.
@@ -24,7 +24,7 @@ class PlanarEngine {
   void read_broadcast(const Step& step, Memories& memories, isa::Role role, TileValues& values,
                       const isa::Dims& extent);
 
-  const Activations& activations_;
+  const Alu& alu_;
   TileValues first_;
   TileValues second_;
   TileValues spare_;

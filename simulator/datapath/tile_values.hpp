@@ -20,9 +20,6 @@ class TileValues {
   /// Becomes `source`, repeated along the axes where that has one index.
   void broadcast_from(const TileValues& source, const isa::Dims& extent);
 
-  /// `this = this op other` for a binary opcode, with `other` broadcast.
-  void combine_with(isa::Opcode op, const TileValues& other);
-
  private:
   isa::Dims extent_{};
   std::vector<float> values_;

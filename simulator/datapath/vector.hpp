@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "anesim/isa/target.hpp"
 #include "anesim/isa/task.hpp"
 
 namespace anesim::simulator {
@@ -28,14 +29,28 @@ struct Product {
 };
 inline constexpr int64_t kPositionMultiple = 16;
 
+/// In plain IEEE fp32.
 void accumulate(const Product& product);
+
+/// With the accumulator, the ceiling and the NaN rule of `numerics`, at several times the cost.
+void accumulate_carefully(const Product& product, const isa::Numerics& numerics);
 
 /// `halves` need no alignment.
 void widen(const std::byte* halves, std::span<float> values);
 void narrow(std::span<const float> values, std::byte* halves);
 
 /// `x = x op y` for a binary opcode. A `y` of one element is broadcast.
-void combine(isa::Opcode op, std::span<float> x, std::span<const float> y);
+/// Without `has_nan`, a result that would be NaN is +0.
+void combine(isa::Opcode op, std::span<float> x, std::span<const float> y, bool has_nan);
+
+void replace_nan(std::span<float> values, float replacement);
+
+/// Zeroes the values that are subnormal as fp16.
+void flush_subnormals(std::span<float> values);
+
+/// Both are infinite if a value is not finite. The sum is a bound, so its order does not matter.
+float largest_magnitude(std::span<const float> values);
+float magnitude_sum(std::span<const float> values);
 
 void clamp(std::span<float> values, float low, float high);
 void look_up(std::span<float> values, const Segments& segments);

@@ -1,4 +1,5 @@
 // The elementwise half of vector.hpp.
+#include <cmath>
 #include <numbers>
 
 #include "anesim/simulator/datapath/highway.hpp"
@@ -82,13 +83,20 @@ HWY_INLINE Vector one_where(hn::Mask<Tag> mask) {
   return hn::IfThenElseZero(mask, hn::Set(kTag, 1.0F));
 }
 
-void combine(isa::Opcode op, std::span<float> x, std::span<const float> y) {
+void combine(isa::Opcode op, std::span<float> x, std::span<const float> y, bool has_nan) {
   using enum isa::Opcode;
+  const auto settled = [=](Vector result) HWY_ATTR {
+    return has_nan ? result : hn::IfThenZeroElse(hn::IsNaN(result), result);
+  };
   switch (op) {
-    case add: return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return hn::Add(a, b); });
-    case sub: return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return hn::Sub(a, b); });
-    case mul: return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return hn::Mul(a, b); });
-    case div: return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return hn::Div(a, b); });
+    case add:
+      return transform(x, y, [&](Vector a, Vector b) HWY_ATTR { return settled(hn::Add(a, b)); });
+    case sub:
+      return transform(x, y, [&](Vector a, Vector b) HWY_ATTR { return settled(hn::Sub(a, b)); });
+    case mul:
+      return transform(x, y, [&](Vector a, Vector b) HWY_ATTR { return settled(hn::Mul(a, b)); });
+    case div:
+      return transform(x, y, [&](Vector a, Vector b) HWY_ATTR { return settled(hn::Div(a, b)); });
     case max:
       return transform(x, y, [](Vector a, Vector b) HWY_ATTR {
         return hn::IfThenElse(hn::Or(hn::Gt(b, a), hn::IsNaN(b)), b, a);
@@ -105,6 +113,41 @@ void combine(isa::Opcode op, std::span<float> x, std::span<const float> y) {
       return transform(x, y, [](Vector a, Vector b) HWY_ATTR { return one_where(hn::Le(a, b)); });
     default: expect(false, "not a binary opcode");
   }
+}
+
+void replace_nan(std::span<float> values, float replacement) {
+  transform(values, {&replacement, 1},
+            [](Vector x, Vector y) HWY_ATTR { return hn::IfThenElse(hn::IsNaN(x), y, x); });
+}
+
+void flush_subnormals(std::span<float> values) {
+  transform(values, {&kHalfMinNormal, 1}, [](Vector x, Vector least) HWY_ATTR {
+    return hn::IfThenZeroElse(hn::Lt(hn::Abs(x), least), x);
+  });
+}
+
+template <class Function>
+HWY_INLINE Vector fold_magnitudes(std::span<const float> values, Function function) {
+  const auto magnitude = [](const float* at) HWY_ATTR {
+    const Vector x = hn::LoadU(kTag, at);
+    return hn::IfThenElse(hn::IsNaN(x), hn::Set(kTag, INFINITY), hn::Abs(x));
+  };
+  std::array<float, kLanes> tail{};
+  std::ranges::copy(values.last(values.size() % kLanes), tail.begin());
+  Vector total = magnitude(tail.data());
+  for (std::size_t i = 0; i + kLanes <= values.size(); i += kLanes)
+    total = function(total, magnitude(&values[i]));
+  return total;
+}
+
+float largest_magnitude(std::span<const float> values) {
+  return hn::GetLane(hn::MaxOfLanes(
+      kTag, fold_magnitudes(values, [](Vector a, Vector b) HWY_ATTR { return hn::Max(a, b); })));
+}
+
+float magnitude_sum(std::span<const float> values) {
+  return hn::GetLane(hn::SumOfLanes(
+      kTag, fold_magnitudes(values, [](Vector a, Vector b) HWY_ATTR { return hn::Add(a, b); })));
 }
 
 HWY_INLINE Vector clamped(Vector x, float low, float high) {
@@ -153,6 +196,10 @@ namespace anesim::simulator {
 HWY_EXPORT(widen);
 HWY_EXPORT(narrow);
 HWY_EXPORT(combine);
+HWY_EXPORT(replace_nan);
+HWY_EXPORT(flush_subnormals);
+HWY_EXPORT(largest_magnitude);
+HWY_EXPORT(magnitude_sum);
 HWY_EXPORT(clamp);
 HWY_EXPORT(look_up);
 HWY_EXPORT(exponential);
@@ -163,8 +210,18 @@ void widen(const std::byte* halves, std::span<float> values) {
 void narrow(std::span<const float> values, std::byte* halves) {
   HWY_DYNAMIC_DISPATCH(narrow)(values, halves);
 }
-void combine(isa::Opcode op, std::span<float> x, std::span<const float> y) {
-  HWY_DYNAMIC_DISPATCH(combine)(op, x, y);
+void combine(isa::Opcode op, std::span<float> x, std::span<const float> y, bool has_nan) {
+  HWY_DYNAMIC_DISPATCH(combine)(op, x, y, has_nan);
+}
+void replace_nan(std::span<float> values, float replacement) {
+  HWY_DYNAMIC_DISPATCH(replace_nan)(values, replacement);
+}
+void flush_subnormals(std::span<float> values) { HWY_DYNAMIC_DISPATCH(flush_subnormals)(values); }
+float largest_magnitude(std::span<const float> values) {
+  return HWY_DYNAMIC_DISPATCH(largest_magnitude)(values);
+}
+float magnitude_sum(std::span<const float> values) {
+  return HWY_DYNAMIC_DISPATCH(magnitude_sum)(values);
 }
 void clamp(std::span<float> values, float low, float high) {
   HWY_DYNAMIC_DISPATCH(clamp)(values, low, high);

@@ -83,6 +83,91 @@ void accumulate(const Product& product) {
   for (; position < product.positions; position += kWidth) accumulate_columns<1>(product, position);
 }
 
+/// One addition of the MAC cores.
+class Adder {
+ public:
+  explicit Adder(const isa::Numerics& numerics)
+      : ceiling_(numerics.mac_ceiling > 0 ? static_cast<float>(numerics.mac_ceiling) : INFINITY),
+        has_nan_(numerics.nan) {}
+
+  HWY_INLINE Floats settled(Floats x) const {
+    return has_nan_ ? x : hn::IfThenZeroElse(hn::IsNaN(x), x);
+  }
+
+  HWY_INLINE Floats add(Floats a, Floats b) const {
+    const Floats sum = settled(hn::Add(a, b));
+    return hn::IfThenElse(hn::Ge(hn::Abs(sum), hn::Set(kFloats, ceiling_)),
+                          hn::CopySignToAbs(hn::Set(kFloats, INFINITY), sum), sum);
+  }
+
+  /// Both addends keep only the 12 bits from the larger one's leading bit down.
+  HWY_INLINE Floats add_truncated(Floats a, Floats b) const {
+    const hn::RebindToSigned<decltype(kFloats)> integers;
+    const auto field = [&](Floats x) HWY_ATTR {
+      return hn::ShiftRight<23>(hn::BitCast(integers, hn::Abs(x)));
+    };
+    // The bounds keep both powers of two normal where the addends are zero or not finite.
+    const auto exponent = hn::Min(hn::Max(hn::Max(field(a), field(b)), hn::Set(integers, 27)),
+                                  hn::Set(integers, 227));
+    const Floats step =
+        hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::Sub(exponent, hn::Set(integers, 11))));
+    const Floats scale =
+        hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::Sub(hn::Set(integers, 2 * 127 + 11), exponent)));
+    return add(hn::Mul(hn::Trunc(hn::Mul(a, scale)), step),
+               hn::Mul(hn::Trunc(hn::Mul(b, scale)), step));
+  }
+
+ private:
+  float ceiling_;
+  bool has_nan_;
+};
+
+/// Several rows at once hide the latency of each one's chain of additions.
+template <int Rows, bool Radix4>
+void accumulate_rows(const Product& product, const Adder& adder, int64_t row, int64_t position) {
+  const int64_t total = std::ssize(product.offsets);
+  float* const sums = product.sums + row * product.positions + position;
+  std::array<Floats, Rows> block;
+  std::array<Floats, Rows> group;
+  for (int i = 0; i < Rows; ++i) {
+    block[i] = hn::LoadU(kFloats, sums + i * product.positions);
+    group[i] = hn::Zero(kFloats);
+  }
+  for (int64_t k = 0; k < total; ++k) {
+    const Floats input = hn::LoadU(kFloats, product.input + product.offsets[k] + position);
+    HWY_UNROLL(4)
+    for (int i = 0; i < Rows; ++i) {
+      const Floats term =
+          adder.settled(hn::Mul(hn::Set(kFloats, product.weights[(row + i) * total + k]), input));
+      if constexpr (Radix4) {
+        group[i] = adder.add_truncated(group[i], term);
+        if ((k + 1) % isa::kRadix != 0 && k + 1 != total) continue;
+        block[i] = adder.add(block[i], group[i]);
+        group[i] = hn::Zero(kFloats);
+      } else {
+        block[i] = adder.add(block[i], term);
+      }
+    }
+  }
+  for (int i = 0; i < Rows; ++i) hn::StoreU(block[i], kFloats, sums + i * product.positions);
+}
+
+template <bool Radix4>
+void accumulate_each(const Product& product, const Adder& adder) {
+  for (int64_t position = 0; position < product.positions; position += kWidth) {
+    int64_t row = 0;
+    for (; row + 4 <= product.rows; row += 4)
+      accumulate_rows<4, Radix4>(product, adder, row, position);
+    for (; row < product.rows; ++row) accumulate_rows<1, Radix4>(product, adder, row, position);
+  }
+}
+
+void accumulate_carefully(const Product& product, const isa::Numerics& numerics) {
+  if (numerics.accumulator == isa::Accumulator::radix4)
+    return accumulate_each<true>(product, Adder(numerics));
+  accumulate_each<false>(product, Adder(numerics));
+}
+
 }  // namespace anesim::simulator::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -90,6 +175,11 @@ HWY_AFTER_NAMESPACE();
 namespace anesim::simulator {
 
 HWY_EXPORT(accumulate);
+HWY_EXPORT(accumulate_carefully);
+
+void accumulate_carefully(const Product& product, const isa::Numerics& numerics) {
+  HWY_DYNAMIC_DISPATCH(accumulate_carefully)(product, numerics);
+}
 
 void accumulate(const Product& product) { HWY_DYNAMIC_DISPATCH(accumulate)(product); }
 

@@ -1,4 +1,4 @@
-#include "anesim/simulator/datapath/activation.hpp"
+#include "anesim/simulator/datapath/alu.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -57,7 +57,45 @@ void each(std::span<float> values, Function function) {
 
 }  // namespace
 
-void Activations::apply(const isa::Activation& activation, std::span<float> values) const {
+void Alu::combine(isa::Opcode op, std::span<float> x, std::span<const float> y) const {
+  simulator::combine(op, x, y, has_nan_);
+}
+
+void Alu::combine(isa::Opcode op, TileValues& x, float y) const {
+  if (!has_nan_ && std::isnan(y)) y = INFINITY;
+  combine(op, x.values(), {&y, 1});
+}
+
+void Alu::combine(isa::Opcode op, TileValues& x, const TileValues& y) const {
+  // The inner axes along which `y` is all repeated, or all present, make one vector run.
+  int outer = isa::kAxes;
+  int64_t run = 1;
+  int64_t y_run = 1;
+  for (; outer > 0; --outer) {
+    const int64_t longer = run * x.extent()[outer - 1];
+    const int64_t y_longer = y_run * y.extent()[outer - 1];
+    if (y_longer != 1 && y_longer != longer) break;
+    run = longer;
+    y_run = y_longer;
+  }
+  const isa::Dims strides = dense_dims(y.extent(), 1);
+  isa::Dims index{};
+  int64_t at = 0;
+  do {
+    int64_t from = 0;
+    for (int axis = 0; axis < outer; ++axis)
+      from += y.extent()[axis] == 1 ? 0 : index[axis] * strides[axis];
+    combine(op, x.values().subspan(at, run), y.values().subspan(from, y_run));
+    at += run;
+  } while (next_index(std::span(index).first(outer), x.extent()));
+}
+
+void Alu::activate(const isa::Activation& activation, std::span<float> values) const {
+  apply(activation, values);
+  if (!has_nan_ && activation.mode > Mode::square) replace_nan(values, 0);
+}
+
+void Alu::apply(const isa::Activation& activation, std::span<float> values) const {
   switch (activation.mode) {
     case Mode::none: return;
     case Mode::clamp: return clamp(values, activation.low, activation.high);
