@@ -3,6 +3,7 @@ project(anesim VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Compiler and cycle-approximate simulator for a Neural Engine style accelerator")
 
 option(ANESIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ANESIM_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(ANESIM_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -25,6 +26,7 @@ add_subdirectory(isa)
 add_subdirectory(compiler)
 add_subdirectory(traces)
 add_subdirectory(simulator)
+add_subdirectory(verify)
 add_subdirectory(driver)
 
 if(ANESIM_TESTS)

@@ -1,10 +1,12 @@
-anesim_library(driver EXCLUDE cli PUBLIC anesim::compiler anesim::simulator PRIVATE spdlog::spdlog)
+anesim_library(driver EXCLUDE cli
+  PUBLIC anesim::compiler anesim::simulator anesim::verify PRIVATE spdlog::spdlog)
 add_library(anesim::anesim ALIAS anesim_driver)
 
 # Results name the code that made them, so that an edit never passes for the same build.
 set(sources "")
 foreach(folder base isa compiler traces simulator verify driver)
-  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.[ch]pp)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.[ch]pp
+    ${PROJECT_SOURCE_DIR}/${folder}/*.cu ${PROJECT_SOURCE_DIR}/${folder}/*.cuh)
   list(APPEND sources ${found})
 endforeach()
 add_custom_command(OUTPUT version.cpp
@@ -19,4 +21,7 @@ add_executable(anesim ${cli})
 anesim_options(anesim)
 target_link_libraries(anesim PRIVATE anesim::driver CLI11::CLI11 spdlog::spdlog)
 set_target_properties(anesim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(TARGET anesim_cuda)
+  add_dependencies(anesim anesim_cuda)
+endif()
 install(TARGETS anesim)

@@ -1,0 +1,100 @@
+#include "anesim/verify/backend.hpp"
+
+#include "anesim/compiler/eval/evaluator.hpp"
+#include "anesim/verify/gpu_loader.hpp"
+#include "anesim/verify/kernels/reference.hpp"
+#include "anesim/verify/node_job.hpp"
+
+namespace anesim::verify {
+namespace {
+
+using compiler::Graph;
+using compiler::Node;
+using compiler::Op;
+using compiler::Tensors;
+
+/// The largest value that survives `numerics.slice_hazard`.
+constexpr float kSliceLimit = 4094;
+
+Tensor after_slice_hazard(const Tensor& sliced) {
+  std::vector<Half> values = sliced.to_vector<Half>();
+  for (Half& value : values) {
+    const auto x = static_cast<float>(value);
+    if (std::abs(x) > kSliceLimit) value = Half(std::copysign(INFINITY, x));
+  }
+  return Tensor::of(sliced.shape(), values);
+}
+
+/// The kernels know nothing of anesim's errors.
+template <class Action>
+auto refusing(Action action) {
+  try {
+    return action();
+  } catch (const std::runtime_error& error) {
+    refuse("{}; use --backend cpu", error.what());
+  }
+}
+
+class KernelBackend final : public Backend {
+ public:
+  KernelBackend(std::unique_ptr<kernels::Runner> runner, const isa::Numerics& numerics)
+      : runner_(std::move(runner)), numerics_(numerics) {}
+
+  Tensor run(const Graph& graph, const Node& node, Tensors inputs) override {
+    expect(inputs.size() == node.inputs.size(), "a node needs a tensor for each input");
+    const DType dtype = node.attrs.has("wide") ? DType::f32 : DType::f16;
+    if (node.size() == 0) return {dtype, node.shape()};
+    std::vector<Tensor> arguments;
+    for (const compiler::NodeId id : node.arguments()) {
+      const bool wide = graph[id].attrs.has("wide");
+      arguments.push_back(inputs[arguments.size()].cast(wide ? DType::f32 : DType::f16));
+    }
+    if (is_copy(node.op)) return copy(node, arguments);
+
+    NodeJob lowered(node, arguments, tables_);
+    lowered.add_epilogue(inputs.subspan(arguments.size()));
+    lowered.set_numerics(numerics_);
+    refusing([&] { runner_->run(lowered.job(), lowered.out()); });
+    const Shape& order = node.epilogue.transpose;
+    return (order.empty() ? lowered.result() : lowered.result().transpose(order)).cast(dtype);
+  }
+
+  std::optional<Tensor> library_product(const Node& node, Tensors inputs) override {
+    const bool has_window = node.op == Op::conv && !is_channels_last(node);
+    if ((node.op != Op::conv && node.op != Op::matmul) || (has_window && node.rank() > 4) ||
+        !runner_->has_libraries())
+      return std::nullopt;
+    const NodeJob lowered(node, inputs.first(2), tables_);
+    if (!refusing([&] { return runner_->library_product(lowered.job(), lowered.out()); }))
+      return std::nullopt;
+    return lowered.result();
+  }
+
+ private:
+  Tensor copy(Node node, Tensors arguments) const {
+    if (node.op == Op::cast) return arguments[0].cast(DType::f16);
+    node.type.dtype = DType::f16;
+    const Tensor moved = compiler::evaluate_node(node, arguments).cast(DType::f16);
+    const bool hazard = numerics_.slice_hazard && node.attrs.has("width_offset");
+    return hazard ? after_slice_hazard(moved) : moved;
+  }
+
+  std::unique_ptr<kernels::Runner> runner_;
+  isa::Numerics numerics_;
+  compiler::TableSet tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(std::unique_ptr<kernels::Runner> runner,
+                                      const isa::Numerics& numerics) {
+  return std::make_unique<KernelBackend>(std::move(runner), numerics);
+}
+
+std::unique_ptr<Backend> make_backend(std::string_view name, const isa::Numerics& numerics) {
+  if (name == "cpu") return make_backend(std::make_unique<kernels::Reference>(), numerics);
+  if (name == "cuda") return make_backend(refusing(load_gpu), numerics);
+  refuse("there is no back end '{}'; use cpu or cuda", name);
+}
+
+}  // namespace anesim::verify

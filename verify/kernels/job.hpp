@@ -1,0 +1,136 @@
+// One layer as plain structs, and the interface of whatever computes it.
+// Everything in this folder builds with no other part of anesim but base/half.hpp.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "anesim/base/half.hpp"
+
+namespace anesim::verify::kernels {
+
+using std::int64_t;
+
+/// The target's `numerics` keys.
+struct Switches {
+  bool radix4 = false;
+  float ceiling = INFINITY;
+  bool mac_subnormals = true;
+  bool nan = true;
+};
+
+// clang-format off
+enum class Mode : std::uint8_t {
+  none, clamp, floor, ceil, round, sign, square, table, exp, log, reciprocal, sqrt, rsqrt, periodic
+};
+
+enum class Kind : std::uint8_t {
+  product, max_pool, average_pool, gather,
+  identity, add, sub, mul, div, max, min, equal, less, less_equal, select,
+  reduce_sum, reduce_mean, reduce_max, reduce_min, mean_square, sum_exp, arg_max, arg_min,
+  softmax, layer_norm, rms_norm
+};
+// clang-format on
+
+constexpr bool is_pool(Kind kind) { return kind == Kind::max_pool || kind == Kind::average_pool; }
+constexpr bool is_elementwise(Kind kind) { return kind >= Kind::identity && kind <= Kind::select; }
+constexpr bool is_reduction(Kind kind) { return kind >= Kind::reduce_sum && kind <= Kind::arg_min; }
+
+inline constexpr int kKnots = 33;
+
+struct Activation {
+  Mode mode = Mode::none;
+  float low = 0;
+  float high = 0;
+  float x[kKnots] = {};
+  float y[kKnots] = {};
+};
+
+/// Dense values, or none.
+struct Operand {
+  const float* data = nullptr;
+  int64_t size = 0;
+};
+
+/// The gain and the offset hold a value for each result.
+struct Epilogue {
+  Activation pre;
+  Operand gain;
+  Operand offset;
+  Activation post;
+  bool wide = false;  ///< The result stays in fp32.
+};
+
+/// One spatial axis of a window.
+struct Side {
+  int64_t in = 1;
+  int64_t out = 1;
+  int64_t kernel = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t pad = 0;
+  int64_t counted_before = 0;
+  int64_t counted_after = 0;
+
+  ANESIM_PORTABLE int64_t at(int64_t output, int64_t tap) const {
+    return output * stride + tap * dilation - pad;
+  }
+  ANESIM_PORTABLE bool holds(int64_t index) const { return index >= 0 && index < in; }
+  ANESIM_PORTABLE bool counts(int64_t index) const {
+    return index >= -counted_before && index < in + counted_after;
+  }
+};
+
+/// The input is [images, groups, channels, height.in, width.in], the weight [groups, filters,
+/// channels, height.kernel, width.kernel] and the result [images, groups, filters, height.out,
+/// width.out]. A pool has images only.
+struct Window {
+  int64_t images = 1;
+  int64_t groups = 1;
+  int64_t channels = 1;
+  int64_t filters = 1;
+  Side height;
+  Side width;
+  bool matrices = false;  ///< A matrix product: the weight is its left operand.
+
+  ANESIM_PORTABLE int64_t plane() const { return height.in * width.in; }
+  ANESIM_PORTABLE int64_t positions() const { return height.out * width.out; }
+  ANESIM_PORTABLE int64_t taps() const { return height.kernel * width.kernel; }
+  ANESIM_PORTABLE int64_t depth() const { return channels * taps(); }
+  int64_t results() const { return images * groups * filters * positions(); }
+};
+
+struct Job {
+  Kind kind = Kind::identity;
+  Switches switches;
+  int64_t size = 0;  ///< Of the result.
+
+  /// The data, and then the weight, other operands, statistics or indices. Indices count from 0.
+  Operand in[3];
+  Window window;
+
+  /// Reductions, softmax, norms and gather read [length, rows], so neighbouring threads, which
+  /// take a row each, read neighbouring values.
+  int64_t length = 0;
+  int64_t rows = 0;
+  Activation function;  ///< Exp, or a norm's reciprocal root.
+  float epsilon = 0;
+
+  Epilogue epilogue;
+};
+
+/// Failures are thrown as std::runtime_error.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  /// Writes `job.size` results.
+  virtual void run(const Job& job, float* out) = 0;
+
+  virtual bool has_libraries() const { return false; }
+
+  /// A product in plain fp32, without its epilogue. False if no library serves it.
+  virtual bool library_product(const Job& /*job*/, float* /*out*/) { return false; }
+};
+
+}  // namespace anesim::verify::kernels
