@@ -1,0 +1,21 @@
+// Verification, as part of the public API.
+#pragma once
+
+#include "anesim/driver/anesim.hpp"
+#include "anesim/verify/report.hpp"
+
+namespace anesim {
+
+struct VerifyOptions {
+  std::string backend = "cpu";
+  verify::Tolerances tolerances;
+
+  /// May alter the program before it runs, unchecked, to show that a fault is found.
+  std::function<void(isa::Program&)> tamper;
+};
+
+/// Missing inputs and weights are seeded, by `options.random` or else by 0.
+verify::Report verify_model(const Model& model, Options options = {},
+                            const VerifyOptions& how = {});
+
+}  // namespace anesim

@@ -1,0 +1,61 @@
+#include "anesim/verify/compare.hpp"
+
+namespace anesim::verify {
+
+Mismatches compare_bits(const Tensor& actual, const Tensor& expected) {
+  expect(actual.shape() == expected.shape(), "the compared tensors differ in shape");
+  const Tensor wanted = expected.cast(actual.dtype());
+  const Storage a = actual.bytes();
+  const Storage b = wanted.bytes();
+  Mismatches found;
+  if (a.text() == b.text()) return found;
+
+  const std::vector<double> x = actual.to_vector<double>();
+  const std::vector<double> y = wanted.to_vector<double>();
+  const int64_t element = size_of(actual.dtype());
+  Shape index(actual.rank());
+  for (int64_t i = 0; i < actual.size(); ++i, next_index(index, actual.shape())) {
+    const bool same =
+        a.text().substr(i * element, element) == b.text().substr(i * element, element);
+    if (same || (std::isnan(x[i]) && std::isnan(y[i]))) continue;
+    if (found.count++ == 0)
+      found.first = fmt::format("[{}] is {} and not {}", join(index, ", "), x[i], y[i]);
+  }
+  return found;
+}
+
+Precision compare_values(const Tensor& actual, const Tensor& reference, bool masked) {
+  expect(actual.shape() == reference.shape(), "the compared tensors differ in shape");
+  const Tensor a = actual.cast(DType::f32);
+  const Tensor b = reference.cast(DType::f32);
+  const std::span<const float> engine = a.elements<float>();
+  const std::span<const float> exact = b.elements<float>();
+  constexpr float kMasked = -kHalfMax / 8;
+
+  Precision precision;
+  double difference = 0;
+  double product = 0;
+  double engine_size = 0;
+  double exact_size = 0;
+  for (std::size_t i = 0; i < exact.size(); ++i) {
+    const double x = engine[i];
+    const double y = exact[i];
+    if (!std::isfinite(y) || (masked && x <= kMasked && y <= kMasked)) continue;
+    precision.largest = std::max(precision.largest, std::abs(y));
+    if (!std::isfinite(x)) {
+      ++precision.overflows;
+      continue;
+    }
+    precision.max_error = std::max(precision.max_error, std::abs(x - y));
+    difference += (x - y) * (x - y);
+    product += x * y;
+    engine_size += x * x;
+    exact_size += y * y;
+  }
+  if (difference == 0) return precision;
+  precision.relative_l2 = std::sqrt(difference / (exact_size > 0 ? exact_size : engine_size));
+  precision.cosine = product == 0 ? 0 : product / std::sqrt(engine_size * exact_size);
+  return precision;
+}
+
+}  // namespace anesim::verify

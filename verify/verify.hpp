@@ -1,0 +1,24 @@
+// The two checks. Exact: did the compiler and the simulator compute what the engine's arithmetic
+// defines? Precision: what did that arithmetic cost against fp32?
+#pragma once
+
+#include "anesim/verify/backend.hpp"
+#include "anesim/verify/recording.hpp"
+#include "anesim/verify/report.hpp"
+
+namespace anesim::verify {
+
+/// One run of a compiled model.
+struct Evidence {
+  const compiler::Graph& imported;
+  const compiler::Compilation& compilation;
+  const std::vector<Tensor>& inputs;
+  const Recording& recording;
+  const std::vector<Tensor>& outputs;
+};
+
+/// Each layer's reference starts from the simulator's own values of its inputs, so a fault shows
+/// in its layer alone. The fp32 evaluation starts from the model's inputs, so its errors add up.
+Report verify(const Evidence& evidence, Backend& backend, const Tolerances& tolerances);
+
+}  // namespace anesim::verify
