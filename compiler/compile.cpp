@@ -2,6 +2,9 @@
 
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/compiler/passes/passes.hpp"
+#include "anesim/compiler/schedule/policy.hpp"
+#include "anesim/compiler/schedule/schedule_file.hpp"
+#include "anesim/compiler/schedule/views.hpp"
 #include "anesim/isa/checker.hpp"
 
 namespace anesim::compiler {
@@ -27,6 +30,8 @@ constexpr auto kPasses = std::to_array<Pass>({
     // These two read the SRAM size, so they follow fusion and keep every bit.
     {"matmul-to-conv", optional, matmul_to_conv},
     {"split-rows", required, split_rows},
+    // Last, when every layer is final. The selection of views follows its rewrites.
+    {"views", optional, prepare_views},
 });
 
 void check_disabled(const std::vector<std::string>& disabled) {
@@ -61,8 +66,11 @@ Compilation compile(Graph graph, const isa::Target& target, const CompileOptions
     finish(pass.name);
   }
 
-  const Network network = lower(graph, assign_homes(graph), target);
-  const Schedule schedule = schedule_greedily(network, remarks);
+  const bool views = std::ranges::count(options.disabled, "views") == 0;
+  const Network network = lower(
+      graph, views ? choose_views(graph, {target, remarks}) : contiguous_homes(graph), target);
+  const Pins pins = within("--schedule", [&] { return parse_pins(network, options.pins); });
+  const Schedule schedule = choose_schedule(network, pins, options.judge, remarks);
   isa::Program program = emit(network, schedule, options.weights);
   program.remarks = remarks.all();
   isa::check_program(program);
@@ -71,7 +79,8 @@ Compilation compile(Graph graph, const isa::Target& target, const CompileOptions
   for (const Step& step : schedule.steps) {
     for (const int layer : step.layers) layers.push_back(network.layers[layer].node);
   }
-  return {std::move(graph), std::move(layers), std::move(program)};
+  std::string saved = options.save_schedule ? format_schedule(network, schedule) : "";
+  return {std::move(graph), std::move(layers), std::move(program), std::move(saved)};
 }
 
 }  // namespace anesim::compiler

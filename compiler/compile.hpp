@@ -14,12 +14,19 @@ struct CompileOptions {
 
   /// Sees the graph as imported, under the name `import`, and after each pass.
   std::function<void(std::string_view pass, const Graph&)> after_pass;
+
+  /// Gives a program's cycles. With one, the policy is `best`: the fastest finalist is kept.
+  std::function<Cycles(const isa::Program&)> judge;
+
+  std::string pins;  ///< A schedule file's text.
+  bool save_schedule = false;
 };
 
 struct Compilation {
   Graph graph;                 ///< After the last pass.
   std::vector<NodeId> layers;  ///< The node of each layer that has tasks.
   isa::Program program;
+  std::string schedule;  ///< As a file, if it was asked for.
 };
 
 /// `import`, and then the graph passes in order.

@@ -25,6 +25,13 @@ struct Options {
   std::vector<std::string> disable;
   int threads = 1;
 
+  /// Inputs, and the outputs that are their next values.
+  std::map<std::string, std::string> states;
+
+  /// Files to read pins from, and to write the chosen schedule to.
+  std::string schedule;
+  std::string save_schedule;
+
   /// Whether a run computes values even though it has no inputs and no seed.
   bool values = false;
 

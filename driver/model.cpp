@@ -70,9 +70,9 @@ Model Model::load(const std::string& name_or_path) {
   });
 }
 
-Model Model::from_ir(const std::string& name, std::string_view text) {
-  return {name, hash_bytes(text),
-          [graph = compiler::parse_graph(text)](const auto&, auto&) { return graph; }};
+Model Model::from_graph(const std::string& name, const compiler::Graph& graph) {
+  return {name, hash_bytes(compiler::print_graph(graph)),
+          [graph](const auto&, auto&) { return graph; }};
 }
 
 compiler::Graph Model::import(const compiler::ImportOptions& options,

@@ -14,8 +14,8 @@ class Model {
   /// A file wins over a bundled model of the same name.
   static Model load(const std::string& name_or_path);
 
-  /// The text form of the graph IR.
-  static Model from_ir(const std::string& name, std::string_view text);
+  /// A graph that is already in the IR.
+  static Model from_graph(const std::string& name, const compiler::Graph& graph);
 
   const std::string& name() const { return name_; }
   const std::string& hash() const { return hash_; }

@@ -2,6 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include "anesim/base/encoding.hpp"
+#include "anesim/base/file.hpp"
+#include "anesim/base/hash.hpp"
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/compiler/eval/seeded.hpp"
 
@@ -13,11 +16,54 @@ std::vector<isa::Setting> describe(const Options& options, const compiler::Graph
   std::vector<isa::Setting> settings{{"policy", options.policy}};
   if (!options.disable.empty()) settings.push_back({"disable", join(options.disable, ",")});
   if (options.random) settings.push_back({"random", std::to_string(*options.random)});
+  for (const auto& [input, output] : options.states) settings.push_back({"state." + input, output});
   for (const auto& [name, size] : options.dims)
     settings.push_back({"dim." + name, std::to_string(size)});
   for (const compiler::NodeId input : graph.inputs)
     settings.push_back({"shape." + graph[input].name, format_shape(graph[input].shape())});
   return settings;
+}
+
+/// What a `*` in `pattern` stands for in `name`, if the name matches.
+std::optional<std::string> match(const std::string& pattern, const std::string& name) {
+  const auto star = pattern.find('*');
+  if (star == std::string::npos)
+    return pattern == name ? std::optional<std::string>("") : std::nullopt;
+  const std::size_t fixed = pattern.size() - 1;
+  if (name.size() < fixed || !name.starts_with(pattern.substr(0, star)) ||
+      !name.ends_with(pattern.substr(star + 1)))
+    return std::nullopt;
+  return name.substr(star, name.size() - fixed);
+}
+
+void add_states(compiler::Graph& graph, const std::string& inputs, const std::string& outputs) {
+  const std::size_t before = graph.states.size();
+  std::vector<std::string_view> known;
+  for (std::size_t input = 0; input < graph.inputs.size(); ++input) {
+    const compiler::Node& old = graph[graph.inputs[input]];
+    known.push_back(old.name);
+    const auto stem = match(inputs, old.name);
+    if (!stem) continue;
+    std::string name = outputs;
+    if (const auto star = name.find('*'); star != std::string::npos) name.replace(star, 1, *stem);
+    const auto output = static_cast<std::size_t>(
+        std::ranges::find(graph.outputs, name, &compiler::Output::name) - graph.outputs.begin());
+    if (output == graph.outputs.size()) refuse("the model has no output '{}'", name);
+    const compiler::Node& updated = graph[graph.outputs[output].node];
+    if (updated.rank() != old.rank() || graph.outputs[output].dtype != old.type.dtype) {
+      refuse("'{}' is {} {}, which cannot be the next value of {} {}", name,
+             name_of(graph.outputs[output].dtype), format_shape(updated.shape()),
+             name_of(old.type.dtype), format_shape(old.shape()));
+    }
+    if (std::ranges::any_of(graph.states, [&](const compiler::State& state) {
+          return state.input == input || state.output == output;
+        })) {
+      refuse("'{}' or '{}' is in two states", old.name, name);
+    }
+    graph.states.push_back({input, output});
+  }
+  if (graph.states.size() == before)
+    refuse("the model has no such input; did you mean '{}'?", nearest(inputs, known));
 }
 
 Run stamped(Run run) {
@@ -32,6 +78,10 @@ Imported import_model(const Model& model, const Options& options) {
   Imported imported;
   imported.graph = model.import({options.dims, options.shapes, options.inputs, options.random},
                                 imported.remarks);
+  for (const auto& state : options.states) {
+    within(fmt::format("--state {}={}", state.first, state.second),
+           [&] { add_states(imported.graph, state.first, state.second); });
+  }
   spdlog::debug("imported {} nodes as {} primitives", imported.graph.sources.size(),
                 imported.graph.size());
   return imported;
@@ -39,14 +89,25 @@ Imported import_model(const Model& model, const Options& options) {
 
 compiler::Compilation compile_graph(const Model& model, Imported imported, const Options& options,
                                     bool weights) {
-  within("--policy", [&] { choose(options.policy, names("ane")); });
+  within("--policy", [&] { choose(options.policy, names("ane", "best")); });
   const isa::Target target = isa::load_target(options.target, options.set);
   std::vector<isa::Setting> settings = describe(options, imported.graph);
+  compiler::CompileOptions how{weights, options.disable, options.after_pass};
+  if (options.policy == "best")
+    how.judge = [](const isa::Program& finalist) {
+      return simulator::simulate(finalist).engine_cycles;
+    };
+  if (!options.schedule.empty()) {
+    const Storage file = read_file(options.schedule);
+    how.pins = within(options.schedule, [&] { return decode_text(file.text()); });
+    settings.push_back(
+        {"schedule", fmt::format("{} {:016x}", options.schedule, hash_bytes(how.pins))});
+  }
+  how.save_schedule = !options.save_schedule.empty();
   compiler::Compilation compilation = within(model.name(), [&] {
-    return compiler::compile(std::move(imported.graph), target,
-                             {weights, options.disable, options.after_pass},
-                             std::move(imported.remarks));
+    return compiler::compile(std::move(imported.graph), target, how, std::move(imported.remarks));
   });
+  if (how.save_schedule) write_file(options.save_schedule, compilation.schedule);
   isa::Program& program = compilation.program;
   program.model = model.name();
   program.model_hash = model.hash();

@@ -16,19 +16,22 @@ void add_blocks(std::vector<Access>& accesses, const Operand& operand, const Pie
 }
 
 /// Each slot is an access of its own, so that the next task can fill one while another is in use.
-void add_slots(std::vector<Access>& accesses, const Grid& grid, const Operand& operand) {
+void add_slots(std::vector<Access>& accesses, const Task& task, const Grid& grid,
+               const Operand& operand) {
   const int64_t period = grid.period(operand.role);
   const int64_t tiles = grid.steps() / period;
   const bool write = operand.moved() || operand.written();
-  // Coefficients that were loaded just once stay valid for a later task.
-  const bool scratch = write && (operand.staging.space != Space::kernel || tiles > 1);
+  // An input that was loaded just once stays valid for a later task.
+  const bool scratch = write && (operand.written() || tiles > 1);
+  const Box used =
+      tiles > 1 ? operand.staging.box : Box{{}, stored_box(task, operand, whole(task)).extent};
   for (int64_t i = 0; i < std::min(operand.slots, tiles); ++i) {
     const int64_t last_tile = i + (tiles - 1 - i) / operand.slots * operand.slots;
     Job first{Stage::work, i * period};
     Job last{Stage::work, (last_tile + 1) * period - 1};
     if (operand.moved()) (operand.written() ? last : first).stage = stage_of(operand);
     const Piece slot = grid.slot(operand, i * period);
-    add_blocks(accesses, operand, slot, slot.box, write, scratch, first, last);
+    add_blocks(accesses, operand, slot, used, write, scratch, first, last);
   }
 }
 
@@ -57,7 +60,7 @@ std::vector<Access> accesses_of(const Task& task) {
     for (const Piece& piece : operand.pieces) {
       add_blocks(accesses, operand, piece, box, operand.written(), false, first, last);
     }
-    if (operand.staged()) add_slots(accesses, grid, operand);
+    if (operand.staged()) add_slots(accesses, task, grid, operand);
   }
   return accesses;
 }

@@ -17,26 +17,38 @@ namespace {
 class Written {
  public:
   void add(const Region& region) {
-    erase_if(region, [&](const Region& old) { return shared_bytes(old, region) == old.size(); });
-    by_span_[std::bit_width(span_of(region))].emplace(region.start(), region);
+    erase_if(region, [&](const Entry& old) {
+      return shared_bytes(old.region, region) == old.region.size();
+    });
+    by_span_[std::bit_width(span_of(region))].emplace(region.start(), Entry{region, next_age_++});
   }
 
   void forget(const Region& range) {
-    erase_if(range, [&](const Region& old) {
-      return old.start() >= range.start() && old.end() <= range.end();
+    erase_if(range, [&](const Entry& old) {
+      return old.region.start() >= range.start() && old.region.end() <= range.end();
     });
   }
 
   bool covers(const Region& region) {
-    std::vector<Region> near;
-    erase_if(region, [&](const Region& old) {
+    std::vector<Entry> near;
+    erase_if(region, [&](const Entry& old) {
       near.push_back(old);
       return false;
     });
-    return is_covered(region, near);
+    // The newest writes seldom overlap each other, which makes the count quick.
+    std::ranges::sort(near, std::greater{}, &Entry::age);
+    std::vector<Region> regions;
+    regions.reserve(near.size());
+    for (const Entry& entry : near) regions.push_back(entry.region);
+    return is_covered(region, regions);
   }
 
  private:
+  struct Entry {
+    Region region;
+    int64_t age;
+  };
+
   static std::uint64_t span_of(const Region& region) {
     return (region.end() - region.start()).count;
   }
@@ -53,7 +65,8 @@ class Written {
   }
 
   /// Regions of like span share a map, which bounds how far back a search must look.
-  std::map<std::uint64_t, std::multimap<Address, Region>> by_span_;
+  std::map<std::uint64_t, std::multimap<Address, Entry>> by_span_;
+  int64_t next_age_ = 0;
 };
 
 std::string describe(const Access& access) {
@@ -67,7 +80,8 @@ bool is_in_place(const Task& task, const Access& a, const Access& b) {
   const Operand& first = *task.find(a.role);
   const Operand& second = *task.find(b.role);
   const auto here = std::views::filter([&](const Piece& piece) { return piece.space == a.space; });
-  return task.form() == Form::elementwise && a.write != b.write && !a.scratch && !b.scratch &&
+  return task.form() == Form::elementwise && a.write != b.write &&
+         (a.write ? a : b).role == Role::out && !a.scratch && !b.scratch &&
          first.dtype == second.dtype && first.shape == second.shape &&
          std::ranges::equal(first.pieces | here, second.pieces | here);
 }

@@ -122,8 +122,8 @@ Cycles compute_cycles(const Task& task, const Tile& tile, const Target& target) 
                     position_rounds(tile, target) * tile.depth_extent * task.window.taps());
     case Unit::planar: return Cycles(ceil_div(operations_of(task, tile), target.planar.lanes));
     default:
-      return Cycles(ceil_div(volume(tile.out.extent) * size_of(task.operands[0].dtype),
-                             target.dma.width.count));
+      return Cycles(
+          ceil_div(volume(tile.out.extent) * size_of(DType::f16), target.dma.width.count));
   }
 }
 

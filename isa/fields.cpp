@@ -175,6 +175,7 @@ void fields(Row& row, Binding& r) {
   row("address", r.address, "Of its first element.");
   row("shape", r.shape, "Its shape in the model.");
   row("strides", r.strides, "In elements.");
+  row("keeper", r.keeper, "`engine` for a state, which stays there from run to run.");
 }
 
 void fields(Row& row, Constant& r) {
@@ -208,7 +209,8 @@ void fields(Row& row, LayerInfo& r) {
   row("shape", r.shape, "Of its output.");
   row("slots", r.slots, "The epilogue slots in use.");
   row("partition", r.partition, kU32, "Index of its partition.");
-  row("macs", r.macs, kU64, "Multiply-accumulates that its tasks perform.");
+  row("macs", r.macs, kU64, "Its multiply-accumulates, without recomputed halos.");
+  row("weight_bytes", r.weight_bytes, "The constants that it reads.");
   row.list("node", r.nodes, "The model's nodes that it stands for.");
 }
 

@@ -10,6 +10,10 @@
 
 namespace anesim::isa {
 
+/// A state stays with the engine, so no caller copies it in or out.
+enum class Keeper : std::uint8_t { caller, engine };
+constexpr auto enum_names(Keeper /*tag*/) { return names("caller", "engine"); }
+
 /// A tensor in DRAM that the caller or the host reads or writes.
 struct Binding {
   std::string name;
@@ -18,6 +22,7 @@ struct Binding {
   Address address;
   Shape shape;
   Shape strides;  ///< In elements.
+  Keeper keeper = Keeper::caller;
 };
 
 /// Read-only DRAM. `data` is empty in a program compiled without weights.
@@ -46,6 +51,7 @@ struct LayerInfo {
   std::string slots;
   int64_t partition = 0;
   int64_t macs = 0;
+  Bytes weight_bytes;
 };
 
 enum class Placement : std::uint8_t { streamed, resident, in_place, chained, ring, staging };

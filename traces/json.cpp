@@ -28,6 +28,8 @@ Json layer_json(const LayerResult& layer) {
   json["unit"] = name_of(layer.info.unit);
   json["cycles"] = layer.cycles().count;
   json["bound"] = layer.bound();
+  json["compute_cycles"] = layer.compute_cycles.count;
+  json["weight_cycles"] = layer.weight_cycles.count;
   json["host_us"] = layer.host_us;
   json["dram_read_bytes"] = layer.counters[Counter::dram_read_bytes];
   json["dram_write_bytes"] = layer.counters[Counter::dram_write_bytes];

@@ -26,6 +26,7 @@ Bytes peak_bytes(const isa::Program& program, isa::Space space) {
 double copy_microseconds(const std::vector<isa::Binding>& bindings, double bandwidth) {
   double bytes = 0;
   for (const isa::Binding& binding : bindings) {
+    if (binding.keeper == isa::Keeper::engine) continue;
     bytes += static_cast<double>(element_count(binding.shape) * size_of(binding.stored));
   }
   return bytes / bandwidth * 1e6;
@@ -38,12 +39,22 @@ std::string describe_tiling(const isa::Task& task) {
 
 void describe_layers(const isa::Program& program, Result& result) {
   for (const isa::LayerInfo& info : program.layers) result.layers.push_back({info});
+  std::vector<isa::Dims> extents(program.layers.size());
   for (const isa::Task& task : program.tasks) {
     if (task.op == isa::Opcode::host) continue;
     ++result.tasks;
     LayerResult& layer = result.layers[task.layer];
     result.partitions = std::max(result.partitions, layer.info.partition + 1);
+    isa::Dims& extent = extents[task.layer];
+    for (int axis = 0; axis < isa::kAxes; ++axis)
+      extent[axis] = std::max(extent[axis], task.region.origin[axis] + task.region.extent[axis]);
+    // A copy computes nothing.
+    if (task.op != isa::Opcode::copy)
+      layer.compute_cycles =
+          isa::compute_cycles(task, {{{}, extent}, 0, task.depth}, program.target);
     if (!layer.tiling.empty()) continue;
+    layer.weight_cycles = Cycles(static_cast<int64_t>(layer.info.weight_bytes.real() /
+                                                      program.target.dram_bytes_per_cycle()));
     layer.tiling = describe_tiling(task);
     layer.placement = name_of(isa::Placement::streamed);
   }

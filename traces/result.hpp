@@ -43,6 +43,8 @@ struct LayerResult {
   CyclesByCause causes;
   Counters counters;
   double host_us = 0;
+  Cycles compute_cycles;  ///< Of its unit, were it one tile.
+  Cycles weight_cycles;   ///< Of DRAM, were its constants read once.
   std::string tiling;
   std::string placement;
 

@@ -7,7 +7,7 @@
 #include "anesim/compiler/ir/text.hpp"
 #include "anesim/compiler/passes/passes.hpp"
 #include "anesim/compiler/schedule/allocate.hpp"
-#include "anesim/compiler/schedule/cascade.hpp"
+#include "anesim/compiler/schedule/bands.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -61,6 +61,9 @@ class Emitter {
       output.name = graph_.outputs[i].name;
       output.declared = graph_.outputs[i].dtype;
     }
+    for (const State& state : graph_.states)
+      program_.inputs[state.input].keeper = program_.outputs[state.output].keeper =
+          isa::Keeper::engine;
     describe_layers();
     first_tasks_ = emit_tasks(network_, schedule_, program_);
     step_of_ = schedule_.step_of_layers();
@@ -77,7 +80,7 @@ class Emitter {
     const Layout layout = network_.layout(binding.buffer, Space::dram);
     return {node.name,    node.type.dtype,
             layout.dtype, schedule_.buffers[binding.buffer].dram,
-            node.shape(), layout.strides(node.shape())};
+            node.shape(), layout.strides(graph_[binding.laid_out_as].shape())};
   }
 
   void add_call(const Layer& layer) {
@@ -115,6 +118,11 @@ class Emitter {
         const Layer& layer = network_.layers[index];
         position_[index] = std::ssize(program_.layers);
         describe(layer.node, layer.task.unit(), step.partition);
+        program_.layers.back().name = layer.name;
+        for (const int buffer : layer.on_host() ? std::vector<int>{} : network_.reads(index)) {
+          if (network_.buffers[buffer].kind == Buffer::Kind::constant)
+            program_.layers.back().weight_bytes += network_.dense_size(buffer);
+        }
         if (layer.on_host()) add_call(layer);
       }
     }

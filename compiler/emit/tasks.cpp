@@ -1,6 +1,6 @@
 // Writes the descriptors of each step, and derives their waits from address conflicts.
 #include "anesim/compiler/emit/emit.hpp"
-#include "anesim/compiler/schedule/cascade.hpp"
+#include "anesim/compiler/schedule/bands.hpp"
 #include "anesim/isa/access.hpp"
 #include "anesim/isa/grid.hpp"
 
@@ -8,6 +8,33 @@ namespace anesim::compiler {
 namespace {
 
 using isa::Space;
+
+/// Takes the input rows that the previous band had too from its slot, and not from DRAM again.
+void reuse_halo(const isa::Task& previous, isa::Task& task) {
+  using isa::kH;
+  isa::Operand& input = task.operands[0];
+  const isa::Box before = isa::stored_box(previous, previous.operands[0], isa::whole(previous));
+  const isa::Box now = isa::stored_box(task, input, isa::whole(task));
+  isa::Box halo = now;
+  halo.extent[kH] = before.origin[kH] + before.extent[kH] - now.origin[kH];
+  const auto wraps = [](const isa::Piece& piece) { return piece.wrap.period[kH] > 0; };
+  if (!input.staged() || halo.empty() || isa::intersect(before, now) != halo ||
+      std::ranges::any_of(input.pieces, wraps))
+    return;
+
+  const auto drop_rows_before = [](isa::Piece& piece, int64_t row) {
+    const int64_t dropped = std::max<int64_t>(row - piece.box.origin[kH], 0);
+    piece.address = piece.address + Bytes(dropped * piece.stride[kH]);
+    piece.box.origin[kH] += dropped;
+    piece.box.extent[kH] -= dropped;
+  };
+  for (isa::Piece& piece : input.pieces) drop_rows_before(piece, halo.origin[kH] + halo.extent[kH]);
+  std::erase_if(input.pieces, [](const isa::Piece& piece) { return piece.box.empty(); });
+  isa::Piece slot = isa::Grid(previous).slot(previous.operands[0], 0);
+  slot.box = before;
+  drop_rows_before(slot, halo.origin[kH]);
+  input.pieces.push_back(slot);
+}
 
 class TaskEmitter {
  public:
@@ -83,23 +110,33 @@ class TaskEmitter {
     for (std::size_t member = 0; member < step.layers.size(); ++member) {
       isa::Task& task =
           next_tasks.emplace_back(placed_task(network_, schedule_, step.layers[member], index));
-      const Footprint footprint = apply_band(task, {0, bands.most_rows(member)}, target_);
+      const Footprint footprint = apply_band(task, bands.largest(member), target_);
       place_staging(task, footprint, sram, kernel, Bytes(0));
       sram = sram + footprint.sram;
       kernel = kernel + footprint.kernel;
     }
 
+    // The batch whose coefficients each member has in kernel memory.
+    std::vector<int64_t> loaded(step.layers.size(), -1);
+    std::vector<int64_t> previous_tasks(step.layers.size(), -1);
     for (int64_t turn = 0; turn < bands.turns(); ++turn) {
       for (std::size_t member = 0; member < step.layers.size(); ++member) {
-        if (bands.rows(turn, member).count() == 0) continue;
-        isa::Task& task = next_tasks[member];
-        apply_band(task, bands.rows(turn, member), target_);
-        push(task, static_cast<int64_t>(member));
-        for (isa::Operand& operand : task.operands) {
+        const isa::Box box = bands.box(turn, member);
+        if (box.empty()) continue;
+        isa::Task task = next_tasks[member];
+        apply_band(task, box, target_);
+        const int64_t batch = bands.reloads(member) ? turn / bands.turns_a_batch() : 0;
+        const bool kept = std::exchange(loaded[member], batch) == batch;
+        for (std::size_t i = 0; i < task.operands.size(); ++i) {
+          isa::Operand& operand = task.operands[i];
           if (!operand.staged()) continue;
-          if (operand.staging.space == Space::kernel) operand.pieces.clear();
-          operand.first_slot = (operand.first_slot + 1) % operand.slots;
+          if (kept && operand.staging.space == Space::kernel) operand.pieces.clear();
+          next_tasks[member].operands[i].first_slot = (operand.first_slot + 1) % operand.slots;
         }
+        const int64_t previous = std::exchange(previous_tasks[member], std::ssize(program_.tasks));
+        if (step.keeps_halos && task.has_window() && previous >= 0)
+          reuse_halo(program_.tasks[previous], task);
+        push(std::move(task), static_cast<int64_t>(member));
       }
     }
     record_staging(step.layers[0], step.workspace, sram - step.workspace, first_task);

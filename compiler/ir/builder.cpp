@@ -168,7 +168,10 @@ NodeId Builder::flip(NodeId x, int64_t axis) {
 }
 
 Graph rewrite(const Graph& graph, const Rule& rule) {
-  Graph result{.outputs = graph.outputs, .sources = graph.sources, .macs = graph.macs};
+  Graph result{.outputs = graph.outputs,
+               .states = graph.states,
+               .sources = graph.sources,
+               .macs = graph.macs};
   Builder builder(result);
   std::vector<NodeId> moved;
   for (NodeId id = 0; id < graph.size(); ++id) {

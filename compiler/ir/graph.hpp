@@ -120,10 +120,17 @@ struct Output {
   DType dtype = DType::f32;  ///< As the model declares it.
 };
 
+/// An input and an output, by their places, that stay with the engine from run to run.
+struct State {
+  std::size_t input = 0;
+  std::size_t output = 0;
+};
+
 struct Graph {
   std::vector<Node> nodes;
   std::vector<NodeId> inputs;
   std::vector<Output> outputs;
+  std::vector<State> states;
   std::vector<Source> sources;
   int64_t macs = 0;  ///< Of the model as written.
 

@@ -308,7 +308,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
   {1, 3,    row,             eval::norm},             // axes, epsilon
   {1, 2,    row,             eval::norm},             // axes, epsilon
   {1, 1,    cast,            eval::cast},             // to
-  {1, 1,    reshape,         eval::reshape},          // shape
+  {1, 1,    reshape,         eval::reshape},          // shape; copy asks for storage of its own
   {1, 1,    transpose,       eval::transpose},        // order
   {1, 1,    slice,           eval::slice},            // axis, start, count, step; width_offset marks the slice hazard
   {1, kAny, concat,          eval::concat},           // axis

@@ -1,4 +1,4 @@
-// The powers, scans and gathers of decompose.hpp.
+// The powers, scans, gathers and scatters of decompose.hpp.
 #include "anesim/compiler/passes/decompose.hpp"
 
 #include <cmath>
@@ -82,6 +82,42 @@ std::optional<NodeId> gather_as_slices(Builder& b, const Node& gather,
                                     indices.value().to_vector<int64_t>(), kMostSlices);
   if (!taken) return std::nullopt;
   return b.reshape(*taken, gather.shape());
+}
+
+std::optional<NodeId> scatter_as_concat(Builder& b, const Node& scatter,
+                                        const isa::Target& /*target*/) {
+  const Constant known = b[scatter.inputs[1]].constant;
+  const int64_t width = b.shape(scatter.inputs[1]).back();
+  if (!known.is_known() || scatter.attrs.has("fn") || width == 0 ||
+      b[scatter.inputs[1]].size() == 0)
+    return std::nullopt;
+
+  // The indices must list a box in order, and the box must span all axes but one.
+  const Shape& shape = scatter.shape();
+  Shape indices = known.value().to_vector<int64_t>();
+  for (int64_t i = 0; i < std::ssize(indices); ++i)
+    indices[i] += indices[i] < 0 ? shape[i % width] : 0;
+  Shape box = shape;
+  int64_t axis = 0;
+  for (int64_t i = 0; i < width; ++i) {
+    box[i] = indices[indices.size() - width + i] - indices[i] + 1;
+    if (indices[i] < 0 || box[i] < 1 || indices[i] + box[i] > shape[i]) return std::nullopt;
+    if (box[i] != shape[i]) axis = i;
+  }
+  Shape spanning = shape;
+  spanning[axis] = box[axis];
+  if (box != spanning || element_count(box) != b[scatter.inputs[2]].size()) return std::nullopt;
+  Shape at(width);
+  for (auto tuple = indices.begin(); tuple != indices.end(); tuple += width, next_index(at, box)) {
+    for (int64_t i = 0; i < width; ++i) {
+      if (tuple[i] != indices[i] + at[i]) return std::nullopt;
+    }
+  }
+  const int64_t end = indices[axis] + box[axis];
+  const NodeId data = scatter.inputs[0];
+  return b.concat({b.slice(data, axis, 0, indices[axis]), b.reshape(scatter.inputs[2], box),
+                   b.slice(data, axis, end, shape[axis] - end)},
+                  axis);
 }
 
 std::optional<NodeId> resample_without_gather(Builder& b, const Node& resample,

@@ -42,6 +42,9 @@ std::string describe_slots(const Graph& graph, const Node& node);
 /// Turns a product with a weight under the SRAM working set into a 1x1 convolution.
 Graph matmul_to_conv(const Graph& graph, const PassContext& context);
 
+/// The graph's half of the `views` pass; schedule/views.hpp has the other.
+Graph prepare_views(const Graph& graph, const PassContext& context);
+
 /// Gives a softmax or a norm whose rows do not fit SRAM separate layers for its statistics.
 Graph split_rows(const Graph& graph, const PassContext& context);
 

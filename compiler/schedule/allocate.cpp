@@ -3,7 +3,6 @@
 #include <map>
 
 #include "anesim/compiler/schedule/cascade.hpp"
-#include "anesim/compiler/schedule/partition.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -89,11 +88,20 @@ void allocate_sram(const Network& network, Schedule& schedule, Remarks& remarks)
   const isa::Target& target = network.target;
   Occupancy occupancy(schedule.steps.size());
   for (const Claim& claim : sram_claims(network, schedule)) {
-    Bytes reserved;
+    const auto pinned = std::ranges::find_if(
+        claim.buffers, [&](int buffer) { return schedule.buffers[buffer].pinned; });
+    Bytes reserved = pinned == claim.buffers.end() ? schedule.margin : Bytes(0);
     for (int step = claim.first; step <= claim.last; ++step)
-      reserved = std::max(reserved, reserved_workspace(schedule.steps[step], target));
+      reserved = std::max(reserved, schedule.steps[step].workspace_size);
     const Address address = occupancy.first_fit(claim);
     const bool fits = address + claim.size + reserved <= Address(0) + target.sram.size;
+    if (!fits && pinned != claim.buffers.end()) {
+      refuse(
+          "{}: its output cannot stay in SRAM: it takes {}, other tensors take the first {}, and "
+          "tiles need {} of the {}",
+          network.name_of_layer(network.buffers[*pinned].writers[0]), claim.size,
+          address - Address(0), reserved, target.sram.size);
+    }
     if (fits) occupancy.take(claim, address);
     for (const int buffer : claim.buffers) {
       schedule.buffers[buffer].sram = address;

@@ -1,6 +1,7 @@
 #include "anesim/compiler/schedule/cascade.hpp"
 
-#include <optional>
+#include <cmath>
+#include <set>
 
 #include "anesim/isa/cost.hpp"
 
@@ -9,228 +10,296 @@ namespace {
 
 using isa::kH;
 using isa::Placement;
-using isa::Role;
-
-// Bands take SRAM from resident tensors, which save more.
-constexpr int64_t kShareOfSram = 4;
-
-bool touches(const Port& port, int buffer) {
-  return std::ranges::count(port.map.patches(), buffer, &Patch::buffer) > 0;
-}
 
 struct Price {
   Bytes sram;
   Bytes kernel;
+  bool within_envelope = true;
+  Cycles compute;
   Cycles extra;  ///< Over running each layer whole.
 };
 
-Price price(const Network& network, const Schedule& streamed, const Step& step) {
-  const isa::Target& target = network.target;
-  const Bands bands(network, step);
-  Price total;
-  for (std::size_t member = 0; member < step.layers.size(); ++member) {
-    isa::Task task = placed_task(network, streamed, step.layers[member], 0);
-    total.extra -= isa::compute_cycles(task, isa::whole(task), target);
-    for (int64_t turn = 0; turn < bands.turns(); ++turn) {
-      isa::Tile tile = isa::whole(task);
-      tile.out.extent[kH] = bands.rows(turn, member).count();
-      total.extra += isa::compute_cycles(task, tile, target) + Cycles(target.engine.task_overhead);
-    }
-    for (std::size_t earlier = 0; earlier <= member && earlier + 1 < step.layers.size();
-         ++earlier) {
-      const int link = link_buffer(network, step.layers[earlier]);
+class Pricer {
+ public:
+  Pricer(const Network& network, const Schedule& streamed)
+      : network_(network), target_(network.target) {
+    for (int layer = 0; layer < std::ssize(network.layers); ++layer)
+      tasks_.push_back(placed_task(network, streamed, layer, 0));
+  }
+
+  Cycles whole(int layer) const {
+    return isa::compute_cycles(tasks_[layer], isa::whole(tasks_[layer]), target_);
+  }
+
+  Price operator()(const Step& step) const {
+    const Bands bands(network_, step);
+    const auto& envelope = target_.envelope;
+    Price total;
+    std::vector<int> links;
+    for (std::size_t member = 0; member < step.layers.size(); ++member) {
+      const int layer = step.layers[member];
+      if (member + 1 < step.layers.size())
+        total.sram += link_size(network_, links.emplace_back(link_buffer(network_, layer)),
+                                bands.link(member));
+      isa::Task task = tasks_[layer];
       for (std::size_t i = 0; i < task.operands.size(); ++i) {
-        if (touches(network.layers[step.layers[member]].ports[i], link)) task.operands[i].slots = 0;
+        if (std::ranges::any_of(
+                links, [&](int link) { return network_.layers[layer].ports[i].touches(link); }))
+          task.operands[i].slots = 0;
       }
-      if (earlier == member) total.sram += link_size(network, link, bands.link(member));
+      const Footprint footprint = apply_band(task, bands.largest(member), target_);
+      total.sram += footprint.sram;
+      total.kernel += footprint.kernel;
+      total.within_envelope = total.within_envelope && task.tile[kH] <= envelope.max_height &&
+                              task.tile[isa::kW] <= envelope.max_width &&
+                              std::max(task.tile[isa::kC], task.depth) <= envelope.max_channels;
+      total.compute += bands.cycles(member);
+      total.extra += bands.cycles(member) - whole(layer);
     }
-    const Footprint footprint = apply_band(task, {0, bands.most_rows(member)}, target);
-    total.sram += footprint.sram;
-    total.kernel += footprint.kernel;
+    return total;
   }
-  return total;
-}
 
-/// Why the output of `producer` cannot be a link to `consumer`, if it cannot.
-std::optional<std::string> obstacle(const Network& network, int producer, int consumer) {
-  const int link = link_buffer(network, producer);
-  const Buffer& buffer = network.buffers[link];
-  if (buffer.needs_dram) return "it must reach DRAM anyway";
-  if (buffer.readers != std::vector{consumer} || buffer.writers.size() > 1)
-    return "it does not have one consumer, scheduled next";
-  if (network.dense_size(link) > network.target.sram.size)
-    return "it is larger than the working set";
-  const auto& envelope = network.target.envelope;
-  for (const int layer : {producer, consumer}) {
-    const isa::Task& task = network.layers[layer].task;
-    if (task.region.extent[isa::kW] > envelope.max_width ||
-        std::max(task.region.extent[isa::kC], task.depth) > envelope.max_channels) {
-      return "a band of it is outside the envelope";
-    }
-    for (const Port& port : network.layers[layer].ports) {
-      if (touches(port, link) && !walks_rows(port.map, buffer.geometry))
-        return "its two layers do not walk it row by row";
+  /// Gives the step the tallest band within `budget`. Its price shows whether there is one.
+  Price fit_band(Step& step, Bytes budget) const {
+    const int64_t height = tasks_[step.layers.back()].region.extent[kH];
+    step.band = step.batches * step.strips > 1 ? height : ceil_div(height, 2);
+    for (;;) {
+      const Price price = (*this)(step);
+      step.workspace_size = price.sram;
+      if (step.band == 1 || price.kernel > target_.engine.kernel_memory ||
+          (price.sram <= budget && price.within_envelope))
+        return price;
+      // SRAM is about proportional to the band, which skips most heights that cannot fit.
+      const auto proportional =
+          static_cast<int64_t>(static_cast<double>(step.band) * budget.real() / price.sram.real()) +
+          1;
+      step.band = std::max<int64_t>(std::min(step.band * 3 / 4, proportional), 1);
     }
   }
-  return std::nullopt;
-}
 
-/// Gives the step the tallest band that fits, or says why there is none.
-std::optional<std::string> choose_band(const Network& network, const Schedule& streamed,
-                                       Step& step) {
-  const isa::Target& target = network.target;
-  const int64_t height = network.layers[step.layers.back()].task.region.extent[kH];
-  double saved = 0;
-  for (const int layer : std::span(step.layers).first(step.layers.size() - 1)) {
-    saved +=
-        2 * network.dense_size(link_buffer(network, layer)).real() / target.dram_bytes_per_cycle();
+  std::optional<std::string> shortfall(const Price& price, Bytes budget) const {
+    if (price.kernel > target_.engine.kernel_memory) {
+      return fmt::format(
+          "the coefficients of its layers take {} of each core's {} of kernel memory", price.kernel,
+          target_.engine.kernel_memory);
+    }
+    if (price.sram > budget)
+      return fmt::format("its bands take {} of SRAM, and may take {}", price.sram, budget);
+    if (!price.within_envelope) return "a band is outside the envelope";
+    return std::nullopt;
   }
-  for (step.band = ceil_div(height, 2); step.band >= 1; step.band = step.band * 3 / 4) {
-    const Price cost = price(network, streamed, step);
-    if (cost.kernel > target.engine.kernel_memory)
-      return "the weights of its layers do not fit kernel memory together";
-    if (cost.extra.real() >= saved)
-      return "bands small enough to fit would cost more time than the traffic";
+
+ private:
+  const Network& network_;
+  const isa::Target& target_;
+  std::vector<isa::Task> tasks_;
+};
+
+void adopt(const Network& network, std::vector<Step> steps, Schedule& schedule) {
+  schedule.steps = std::move(steps);
+  for (int index = 0; index < std::ssize(schedule.steps); ++index) {
+    const Step& step = schedule.steps[index];
+    if (!step.is_cascade()) continue;
     const Bands bands(network, step);
-    bool legal = true;
-    for (std::size_t member = 0; member < step.layers.size(); ++member)
-      legal = legal && bands.most_rows(member) <= target.envelope.max_height;
-    step.workspace_size = cost.sram;
-    if (legal && cost.sram * kShareOfSram <= target.sram.size) return std::nullopt;
-  }
-  return "even a band of one row takes too much SRAM";
-}
-
-}  // namespace
-
-template <class Visit>
-void Bands::for_each_consumer(std::size_t member, Visit visit) const {
-  const int link = link_buffer(network_, step_.layers[member]);
-  for (std::size_t consumer = member + 1; consumer < step_.layers.size(); ++consumer) {
-    for (const Port& port : layer(consumer).ports) {
-      if (touches(port, link)) visit(consumer, port);
-    }
-  }
-}
-
-Bands::Bands(const Network& network, const Step& step) : network_(network), step_(step) {
-  const auto height = [&](std::size_t member) { return layer(member).task.region.extent[kH]; };
-  const std::size_t last = step.layers.size() - 1;
-  std::vector<RowRange> rows(step.layers.size());
-  while (rows[last].last < height(last)) {
-    rows[last] = {rows[last].last, std::min(rows[last].last + step.band, height(last))};
-    for (std::size_t member = last; member-- > 0;) {
-      RowRange& own = rows[member];
-      own.first = own.last;
-      // Rows that nothing reads are computed too, so that every layer is whole.
-      if (rows[last].last == height(last)) own.last = height(member);
-      for_each_consumer(member, [&](std::size_t consumer, const Port& port) {
-        if (rows[consumer].count() > 0)
-          own.last = std::max(own.last, needed(consumer, port, rows[consumer]).last);
-      });
-    }
-    rows_.push_back(rows);
-  }
-}
-
-RowRange Bands::needed(std::size_t member, const Port& port, RowRange rows) const {
-  const isa::Task& task = layer(member).task;
-  if (port.role != Role::in0 || !task.has_window()) return rows;
-  const int64_t first = rows.first * task.window.stride[0] - task.window.pad[0];
-  const auto inside = [&](int64_t row) {
-    return std::clamp<int64_t>(row, 0, port.map.shape()[kH]);
-  };
-  return {inside(first), inside(first + task.window.span(0, rows.count()))};
-}
-
-int64_t Bands::most_rows(std::size_t member) const {
-  int64_t most = 0;
-  for (const auto& turn : rows_) most = std::max(most, turn[member].count());
-  return most;
-}
-
-BufferPlan Bands::link(std::size_t member) const {
-  bool same_unit = true;
-  bool matching = true;
-  for_each_consumer(member, [&](std::size_t consumer, const Port& /*port*/) {
-    same_unit = same_unit && layer(consumer).task.unit() == layer(member).task.unit();
-    matching = matching && std::ranges::all_of(rows_, [&](const auto& turn) {
-                 return turn[consumer].last == turn[member].last &&
-                        layer(consumer).task.window.kernel[0] == 1;
-               });
-  });
-  BufferPlan plan{same_unit && matching ? Placement::chained : Placement::ring, false};
-  for (int64_t turn = 0; turn < turns(); ++turn) {
-    int64_t oldest = rows(turn, member).first;
-    for_each_consumer(member, [&](std::size_t consumer, const Port& port) {
-      oldest = std::min(oldest, needed(consumer, port,
-                                       {rows(turn, consumer).first, rows(turn, consumer).first + 1})
-                                    .first);
-    });
-    // On another unit, the producer fills the next band while the consumer reads this one.
-    const int64_t newest = rows(same_unit ? turn : std::min(turn + 1, turns() - 1), member).last;
-    plan.ring_rows = std::max(plan.ring_rows, newest - oldest);
-  }
-  return plan;
-}
-
-Footprint apply_band(isa::Task& task, RowRange rows, const isa::Target& target) {
-  task.region.origin[kH] = rows.first;
-  task.region.extent[kH] = rows.count();
-  const Footprint footprint = apply_tiling(task, {task.region.extent, task.depth}, target, true);
-  for (isa::Operand& operand : task.operands) {
-    if (operand.staged() && operand.staging.space == isa::Space::kernel) operand.slots = 1;
-  }
-  return footprint;
-}
-
-int link_buffer(const Network& network, int layer) {
-  return network.layers[layer].out().map.patches().front().buffer;
-}
-
-Bytes link_size(const Network& network, int buffer, const BufferPlan& plan) {
-  return network.layout(buffer, isa::Space::sram, plan.ring_rows).size();
-}
-
-void form_cascades(const Network& network, const std::vector<BufferPlan>& trial, Schedule& schedule,
-                   Remarks& remarks) {
-  std::vector<Step> steps;
-  for (const Step& next : schedule.steps) {
-    const int consumer = next.layers[0];
-    const int producer = steps.empty() ? consumer : steps.back().layers.back();
-    const bool on_engine = !steps.empty() && !network.layers[producer].on_host() &&
-                           !network.layers[consumer].on_host();
-    const int link = on_engine ? link_buffer(network, producer) : 0;
-    if (!on_engine || trial[link].placement != Placement::streamed ||
-        network.buffers[link].readers.empty()) {
-      steps.push_back(next);
-      continue;
-    }
-    Step joined = steps.back();
-    joined.layers.push_back(consumer);
-    auto reason = obstacle(network, producer, consumer);
-    if (!reason) reason = choose_band(network, schedule, joined);
-    if (reason) {
-      remarks.missed(
-          "ring", network.producers_of(link),
-          {fmt::format("its output is neither chained nor in a ring buffer: {}", *reason), "",
-           network.dense_size(link)});
-      steps.push_back(next);
-    } else {
-      steps.back() = joined;
-    }
-  }
-
-  schedule.steps = steps;
-  for (int index = 0; index < std::ssize(steps); ++index) {
-    if (!steps[index].is_cascade()) continue;
-    const Bands bands(network, steps[index]);
-    for (std::size_t member = 0; member + 1 < steps[index].layers.size(); ++member) {
-      BufferPlan& plan = schedule.buffers[link_buffer(network, steps[index].layers[member])];
+    for (std::size_t member = 0; member + 1 < step.layers.size(); ++member) {
+      BufferPlan& plan = schedule.buffers[link_buffer(network, step.layers[member])];
       plan = bands.link(member);
       plan.first_step = plan.last_step = index;
     }
   }
+}
+
+/// The engine's own compiler links a tensor to its one consumer only.
+std::optional<std::string> greedy_obstacle(const Network& network, const Pricer& pricer,
+                                           Step& step) {
+  // Bands take SRAM from resident tensors, which save more.
+  const Bytes budget(network.target.sram.size.count / 4);
+  const int link = link_buffer(network, step.layers[step.layers.size() - 2]);
+  if (network.buffers[link].readers != std::vector{step.layers.back()})
+    return "it does not have one consumer, scheduled next";
+  if (network.dense_size(link) > network.target.sram.size)
+    return "it is larger than the working set";
+  if (auto reason = cascade_obstacle(network, step)) return reason;
+  const Price price = pricer.fit_band(step, budget);
+  if (auto reason = pricer.shortfall(price, budget)) return reason;
+  Bytes saved;
+  for (const int layer : std::span(step.layers).first(step.layers.size() - 1))
+    saved += network.dense_size(link_buffer(network, layer)) * 2;
+  if (price.extra.real() >= saved.real() / network.target.dram_bytes_per_cycle())
+    return "bands small enough to fit would cost more time than the traffic";
+  return std::nullopt;
+}
+
+class Search {
+ public:
+  Search(const Network& network, const std::vector<BufferPlan>& trial, const Schedule& schedule,
+         Bytes budget, double traffic_weight)
+      : network_(network),
+        trial_(trial),
+        pricer_(network, schedule),
+        budget_(budget),
+        traffic_weight_(traffic_weight) {}
+
+  double single(int layer) const {
+    if (network_.layers[layer].on_host()) return 0;
+    const Traffic moved = traffic({layer});
+    return overlapped(pricer_.whole(layer).real(), moved.tiles + moved.coefficients);
+  }
+
+  /// Settles the step's batches, strips and band, and returns its cycles; infinity if none fit.
+  double cascade(Step& step) const {
+    double least = HUGE_VAL;
+    if (cascade_obstacle(network_, step)) return least;
+    const Buffer& first = network_.buffers[link_buffer(network_, step.layers[0])];
+    const Traffic moved = traffic(step.layers);
+    Step trial = step;
+    trial.keeps_halos = true;
+    for (const int64_t batches :
+         std::set<int64_t>{1, network_.graph[first.node].shape()[0], first.geometry.planes}) {
+      double previous = HUGE_VAL;
+      for (const int64_t strips : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32}) {
+        trial.batches = batches;
+        trial.strips = strips;
+        if (cascade_obstacle(network_, trial)) break;
+        const Price price = pricer_.fit_band(trial, budget_);
+        if (price.kernel > network_.target.engine.kernel_memory) break;
+        if (pricer_.shortfall(price, budget_)) continue;
+        // Coefficients fill their only slot, so their loads are not hidden.
+        const double cycles = overlapped(price.compute.real(), moved.tiles) + moved.coefficients;
+        if (cycles >= std::exchange(previous, cycles)) break;
+        if (cycles < least) std::tie(least, step) = std::pair(cycles, trial);
+      }
+    }
+    return least;
+  }
+
+ private:
+  struct Traffic {
+    double tiles = 0;
+    double coefficients = 0;
+  };
+
+  double overlapped(double compute, double dram) const {
+    return std::max(compute, dram) + traffic_weight_ * dram;
+  }
+
+  /// The DRAM cycles of all but the links between `layers`.
+  Traffic traffic(const std::vector<int>& layers) const {
+    Traffic moved;
+    for (const int index : layers) {
+      const Layer& layer = network_.layers[index];
+      for (const Port& port : layer.ports) {
+        for (const Patch& patch : port.map.patches()) {
+          const std::vector<int>& writers = network_.buffers[patch.buffer].writers;
+          const bool is_link = !writers.empty() && std::ranges::count(layers, writers[0]) > 0 &&
+                               writers[0] != layers.back();
+          if (is_link || !trial_[patch.buffer].in_dram) continue;
+          const double bytes =
+              static_cast<double>(patch.size() * size_of(network_.buffers[patch.buffer].dtype));
+          (port.reads_dram(layer.task) ? moved.coefficients : moved.tiles) +=
+              bytes / network_.target.dram_bytes_per_cycle();
+        }
+      }
+    }
+    return moved;
+  }
+
+  const Network& network_;
+  const std::vector<BufferPlan>& trial_;
+  Pricer pricer_;
+  Bytes budget_;
+  double traffic_weight_;
+};
+
+}  // namespace
+
+void chain_greedily(const Network& network, const std::vector<BufferPlan>& trial, const Pins& pins,
+                    Schedule& schedule, Remarks& remarks) {
+  const Pricer pricer(network, schedule);
+  const auto is_free = [&](int layer) {
+    return !network.layers[layer].on_host() && !pins.layers.contains(layer);
+  };
+  std::vector<Step> steps;
+  for (const Step& next : schedule.steps) {
+    const bool both_free =
+        !steps.empty() && is_free(steps.back().layers.back()) && is_free(next.layers[0]);
+    const int link = both_free ? link_buffer(network, steps.back().layers.back()) : 0;
+    if (both_free && trial[link].placement == Placement::streamed &&
+        !network.buffers[link].readers.empty()) {
+      Step joined = steps.back();
+      joined.layers.push_back(next.layers[0]);
+      const auto reason = greedy_obstacle(network, pricer, joined);
+      if (!reason) {
+        steps.back() = joined;
+        continue;
+      }
+      remarks.missed("ring", network.producers_of(link),
+                     {"its output is neither chained nor in a ring buffer: " + *reason, "",
+                      network.dense_size(link)});
+    }
+    steps.push_back(next);
+  }
+  adopt(network, steps, schedule);
+}
+
+void search_cascades(const Network& network, const std::vector<BufferPlan>& trial, const Pins& pins,
+                     const Strategy& strategy, Schedule& schedule) {
+  constexpr int kLongest = 24;
+  const Bytes budget(
+      static_cast<int64_t>(network.target.sram.size.real() * strategy.cascade_share));
+  const Search search(network, trial, schedule, budget, strategy.traffic_weight);
+  const int count = static_cast<int>(schedule.steps.size());
+
+  // The fastest way through the first `end` layers, and its last step.
+  std::vector<double> time(count + 1);
+  std::vector<Step> last(count + 1);
+  for (int end = 1; end <= count; ++end) {
+    last[end] = schedule.steps[end - 1];
+    time[end] = time[end - 1] + search.single(last[end].layers[0]);
+    Step step{last[end].layers};
+    bool saves = false;
+    for (int first = end - 2; first >= std::max(end - kLongest, 0); --first) {
+      const int layer = schedule.steps[first].layers[0];
+      if (network.layers[layer].on_host() || pins.layers.contains(layer) ||
+          pins.layers.contains(step.layers.back()))
+        break;
+      step.layers.insert(step.layers.begin(), layer);
+      saves = saves || trial[link_buffer(network, layer)].in_dram;
+      Step fitted = step;
+      const double cycles = saves ? search.cascade(fitted) : 0;
+      // More layers in front remove no obstacle, and need no less memory.
+      if (std::isinf(cycles)) break;
+      if (saves && time[first] + cycles < time[end])
+        std::tie(time[end], last[end]) = std::pair(time[first] + cycles, fitted);
+    }
+  }
+
+  std::vector<Step> steps;
+  for (std::size_t end = count; end > 0; end -= last[end].layers.size()) steps.push_back(last[end]);
+  std::ranges::reverse(steps);
+  adopt(network, steps, schedule);
+}
+
+void form_cascades(const Network& network, const std::vector<Step>& cascades, Schedule& schedule) {
+  const Pricer pricer(network, schedule);
+  std::vector<Step> steps = schedule.steps;
+  for (Step cascade : cascades) {
+    within(fmt::format("the cascade from '{}'", network.name_of_layer(cascade.layers[0])), [&] {
+      const auto found = std::ranges::search(
+          steps, cascade.layers,
+          [](const Step& step, int layer) { return step.layers == std::vector{layer}; });
+      if (found.empty())
+        refuse("its layers do not follow each other in the order, or are in another cascade");
+      if (const auto reason = cascade_obstacle(network, cascade))
+        refuse("a tensor in it cannot be a link: {}", *reason);
+      const Price price = pricer(cascade);
+      if (const auto reason = pricer.shortfall(price, network.target.sram.size))
+        refuse("{}", *reason);
+      cascade.workspace_size = price.sram;
+      *steps.erase(found.begin(), found.end() - 1) = cascade;
+    });
+  }
+  adopt(network, steps, schedule);
 }
 
 void place_links(const Network& network, Schedule& schedule, Step& step) {

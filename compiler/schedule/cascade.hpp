@@ -3,55 +3,25 @@
 // buffer where the consumer needs a halo or runs beside the producer.
 #pragma once
 
-#include "anesim/compiler/schedule/staging.hpp"
+#include "anesim/compiler/schedule/bands.hpp"
 
 namespace anesim::compiler {
 
-/// Rows from `first` up to `last`.
-struct RowRange {
-  int64_t first = 0;
-  int64_t last = 0;
+/// Each of these takes a schedule of single layers, and joins steps. `trial` says where each
+/// tensor would be without cascades. Layers that have a pin stay single.
 
-  int64_t count() const { return last - first; }
-};
+/// Joins neighbours wherever the tensor between them is streamed, fits the working set, and costs
+/// more in traffic than banding costs in time.
+void chain_greedily(const Network& network, const std::vector<BufferPlan>& trial, const Pins& pins,
+                    Schedule& schedule, Remarks& remarks);
 
-/// What each layer of a cascade computes in each turn.
-class Bands {
- public:
-  Bands(const Network& network, const Step& step);
+/// Cuts the order into the cascades with the least estimated time, each within its share of SRAM.
+/// They may hold residual blocks and attention, and tensors of any size.
+void search_cascades(const Network& network, const std::vector<BufferPlan>& trial, const Pins& pins,
+                     const Strategy& strategy, Schedule& schedule);
 
-  int64_t turns() const { return std::ssize(rows_); }
-  RowRange rows(int64_t turn, std::size_t member) const { return rows_[turn][member]; }
-  int64_t most_rows(std::size_t member) const;
-
-  /// How the output of a member other than the last reaches its consumers.
-  BufferPlan link(std::size_t member) const;
-
- private:
-  /// The input rows that the member's `rows` reach through `port`.
-  RowRange needed(std::size_t member, const Port& port, RowRange rows) const;
-
-  template <class Visit>
-  void for_each_consumer(std::size_t member, Visit visit) const;
-
-  const Layer& layer(std::size_t member) const { return network_.layers[step_.layers[member]]; }
-
-  const Network& network_;
-  const Step& step_;
-  std::vector<std::vector<RowRange>> rows_;
-};
-
-/// Narrows a placed task to one tile of `rows`. Its coefficients have one slot, which they keep.
-Footprint apply_band(isa::Task& task, RowRange rows, const isa::Target& target);
-
-/// The buffer that a member other than the last hands on, and the SRAM that it takes.
-int link_buffer(const Network& network, int layer);
-Bytes link_size(const Network& network, int buffer, const BufferPlan& plan);
-
-/// Joins neighbouring steps wherever the tensor between them is streamed in `trial`, fits the
-/// working set, and costs more in traffic than banding costs in time.
-void form_cascades(const Network& network, const std::vector<BufferPlan>& trial, Schedule& schedule,
-                   Remarks& remarks);
+/// Forms exactly these, or refuses with the reason.
+void form_cascades(const Network& network, const std::vector<Step>& cascades, Schedule& schedule);
 
 /// Puts a cascade's links at the start of its workspace, and leaves the rest for staging.
 void place_links(const Network& network, Schedule& schedule, Step& step);

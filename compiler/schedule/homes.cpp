@@ -24,7 +24,14 @@ IndexMap padded(IndexMap map, const Shape& pads, const IndexMap& fill) {
 }  // namespace
 
 IndexMap moved_map(const Node& node, const Homes& homes) {
-  const IndexMap& first = homes.map[node.inputs[0]];
+  std::vector<IndexMap> inputs;
+  inputs.reserve(node.inputs.size());
+  for (const NodeId input : node.inputs) inputs.push_back(homes.map[input]);
+  return moved_map(node, inputs);
+}
+
+IndexMap moved_map(const Node& node, std::span<const IndexMap> inputs) {
+  const IndexMap& first = inputs[0];
   const Attrs& attrs = node.attrs;
   switch (node.op) {
     case Op::transpose: return first.transpose(attrs.list("order"));
@@ -34,24 +41,34 @@ IndexMap moved_map(const Node& node, const Homes& homes) {
                                         attrs.integer("count"), attrs.integer("step", 1));
       return attrs.has("width_offset") ? part.cropped() : part;
     }
-    case Op::concat: {
-      std::vector<IndexMap> parts;
-      parts.reserve(node.inputs.size());
-      for (const NodeId input : node.inputs) parts.push_back(homes.map[input]);
-      return IndexMap::concat(parts, attrs.integer("axis"));
-    }
-    case Op::pad: return padded(first, attrs.list("pads"), homes.map[node.inputs[1]].reshape({}));
+    case Op::concat: return IndexMap::concat(inputs, attrs.integer("axis"));
+    case Op::pad: return padded(first, attrs.list("pads"), inputs[1].reshape({}));
     default: return first.reshape(node.shape());
   }
 }
 
-Homes assign_homes(const Graph& graph) {
-  Homes homes;
+IndexMap unmoved_map(const Graph& graph, const Node& node, std::size_t index,
+                     const IndexMap& result) {
+  if (node.op == Op::transpose)
+    return result.transpose(inverse_permutation(node.attrs.list("order")));
+  if (node.op != Op::concat) return result.reshape(graph[node.inputs[0]].shape());
+  const int64_t axis = node.attrs.integer("axis");
+  int64_t start = 0;
+  for (const NodeId earlier : std::span(node.inputs).first(index))
+    start += graph[earlier].shape()[axis];
+  return result.slice(axis, start, graph[node.inputs[index]].shape()[axis]);
+}
+
+bool is_contiguous_view(const Graph& graph, const Node& node) {
+  return (node.op == Op::reshape && !node.attrs.has("copy")) || is_exact_cast(graph, node);
+}
+
+Homes contiguous_homes(const Graph& graph) {
+  Homes homes{.shares_state = std::vector<bool>(graph.nodes.size())};
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
-    const bool shares = node.op == Op::reshape || is_exact_cast(graph, node);
-    homes.map.push_back(shares ? moved_map(node, homes) : IndexMap(id, node.shape()));
-    homes.elided.push_back(shares);
+    homes.elided.push_back(is_contiguous_view(graph, node));
+    homes.map.push_back(homes.elided[id] ? moved_map(node, homes) : IndexMap(id, node.shape()));
   }
   return homes;
 }

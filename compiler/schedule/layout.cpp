@@ -95,23 +95,25 @@ Bytes allocation_alignment(isa::Space space, const isa::Target& target) {
 }
 
 Layout::Layout(const Geometry& dense, DType type, isa::Space memory, const isa::Target& target,
-               int64_t ring_rows)
+               const Ring& part)
     : geometry(dense),
       dtype(type),
       space(memory),
-      pitch(row_pitch(dense.columns, type, memory, target)),
-      ring(ring_rows) {}
+      pitch(row_pitch(part.columns > 0 ? part.columns : dense.columns, type, memory, target)),
+      ring(part) {}
 
-Bytes Layout::size() const { return pitch * geometry.planes * (ring > 0 ? ring : geometry.rows); }
+Bytes Layout::size() const {
+  return pitch * (ring.rows > 0 ? ring.planes * ring.rows : geometry.planes * geometry.rows);
+}
 
 void Layout::add_pieces(const Patch& patch, Address base, std::vector<isa::Piece>& pieces) const {
   const int64_t element = size_of(dtype);
-  const bool dense = ring == 0 && (pitch.count == geometry.columns * element ||
-                                   geometry.size() == geometry.columns);
+  const bool dense = ring.rows == 0 && (pitch.count == geometry.columns * element ||
+                                        geometry.size() == geometry.columns);
   const auto bytes = [&](int64_t elements) {
     if (dense) return elements * element;
     int64_t row = elements / geometry.columns;
-    if (ring > 0) row = row / geometry.rows * ring + row % geometry.rows;
+    if (ring.rows > 0) row = row / geometry.rows % ring.planes * ring.rows + row % geometry.rows;
     return row * pitch.count + elements % geometry.columns * element;
   };
   std::optional<Patch> placed = dense ? patch : along_rows(patch, geometry.columns);
@@ -123,7 +125,8 @@ void Layout::add_pieces(const Patch& patch, Address base, std::vector<isa::Piece
   const std::size_t first = pieces.size();
   add_piece(*placed, space, base, pieces);
   for (isa::Piece& piece : std::span(pieces).subspan(first)) {
-    if (ring > 0) piece.wrap.period[kH] = ring;
+    if (ring.rows > 0) piece.wrap.period[kH] = ring.rows;
+    if (ring.columns > 0) piece.wrap.period[isa::kW] = ring.columns;
   }
 }
 

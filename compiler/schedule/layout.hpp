@@ -26,10 +26,16 @@ Bytes row_pitch(int64_t columns, DType dtype, isa::Space space, const isa::Targe
 /// What an allocation's address must be a multiple of.
 Bytes allocation_alignment(isa::Space space, const isa::Target& target);
 
+/// The part of a tensor that exists at one time; later indices wrap around.
+struct Ring {
+  int64_t planes = 0;
+  int64_t rows = 0;     ///< 0 for a tensor that exists whole.
+  int64_t columns = 0;  ///< 0 for whole rows.
+};
+
 struct Layout {
-  /// `ring_rows`, if not 0, is how many rows of each plane exist; later rows wrap around.
   Layout(const Geometry& dense, DType type, isa::Space memory, const isa::Target& target,
-         int64_t ring_rows = 0);
+         const Ring& part = {});
 
   Bytes size() const;
 
@@ -43,7 +49,7 @@ struct Layout {
   DType dtype;
   isa::Space space;
   Bytes pitch;
-  int64_t ring;
+  Ring ring;
 };
 
 /// Whether padding the rows of `geometry` leaves the patch as simple as it is without.

@@ -71,6 +71,10 @@ class Lowering {
       if (node.inputs.empty() || homes_.elided[id]) continue;
       network_.layers.push_back(within(
           graph_.label(node), [&] { return node.on_host ? host_layer(id) : engine_layer(id); }));
+      const std::string& label = graph_.label(node);
+      std::string& name = network_.layers.back().name = label;
+      while (++names_[name] > 1)
+        name = fmt::format("{}#{}", label, name == label ? names_[label] : ++names_[label]);
       connect(static_cast<int>(network_.layers.size()) - 1);
     }
     for (const Output& output : graph_.outputs) {
@@ -105,10 +109,12 @@ class Lowering {
   static void drop_padding(Buffer& buffer) { buffer.geometry = {1, 1, buffer.geometry.size()}; }
 
   Binding bind(NodeId id) {
-    const Binding binding{buffer_of(homes_.map[id].patches().front().buffer, std::nullopt), id};
+    const NodeId owner = homes_.map[id].patches().front().buffer;
+    const Binding binding{buffer_of(owner, std::nullopt), id, homes_.shares_state[id] ? owner : id};
     Buffer& buffer = network_.buffers[binding.buffer];
     buffer.needs_dram = true;
-    if (!has_rows(graph_[id].shape(), buffer.geometry)) drop_padding(buffer);
+    if (homes_.shares_state[id]) buffer.kind = Buffer::Kind::input;
+    if (!has_rows(graph_[binding.laid_out_as].shape(), buffer.geometry)) drop_padding(buffer);
     return binding;
   }
 
@@ -191,6 +197,7 @@ class Lowering {
   const Homes& homes_;
   Network network_;
   std::map<std::pair<NodeId, DType>, int> ids_;
+  std::map<std::string, int> names_;
 };
 
 }  // namespace
@@ -202,7 +209,8 @@ Bytes Network::sram_size(int buffer) const {
 
 std::vector<std::string> Network::producers_of(int buffer) const {
   std::vector<std::string> found;
-  for (const int layer : buffers[buffer].writers) found.push_back(name_of_layer(layer));
+  for (const int layer : buffers[buffer].writers)
+    found.push_back(graph.label(graph[layers[layer].node]));
   return found;
 }
 

@@ -25,16 +25,21 @@ struct Port {
   isa::Role role = isa::Role::in0;
   IndexMap map;
 
+  bool touches(int buffer) const {
+    return std::ranges::count(map.patches(), buffer, &Patch::buffer) > 0;
+  }
+
   /// Kernel memory is filled from DRAM only.
   bool reads_dram(const isa::Task& task) const {
     return task.op == isa::Opcode::conv && role != isa::Role::in0 && role != isa::Role::out;
   }
 };
 
-/// A whole buffer, as the caller or the host sees it.
+/// A buffer, as the caller or the host sees it.
 struct Binding {
   int buffer = 0;
   NodeId node = 0;
+  NodeId laid_out_as = 0;  ///< The node itself, or the state that it is the front of.
 };
 
 struct Layer {
@@ -42,6 +47,7 @@ struct Layer {
   isa::Task task;  ///< Over the whole output, without operands.
   std::vector<Port> ports;
   std::vector<Binding> bindings;  ///< Of a layer on the host: its inputs, and then its output.
+  std::string name;               ///< Unique, though a decomposed node has several layers.
 
   bool on_host() const { return task.op == isa::Opcode::host; }
   const Port& out() const { return ports.back(); }
@@ -56,17 +62,15 @@ struct Network {
   std::vector<Binding> outputs;
   TableSet tables;
 
-  Layout layout(int buffer, isa::Space space, int64_t ring_rows = 0) const {
-    return {buffers[buffer].geometry, buffers[buffer].dtype, space, target, ring_rows};
+  Layout layout(int buffer, isa::Space space, const Ring& ring = {}) const {
+    return {buffers[buffer].geometry, buffers[buffer].dtype, space, target, ring};
   }
   Bytes sram_size(int buffer) const;
   Bytes dense_size(int buffer) const {
     return Bytes(buffers[buffer].geometry.size() * size_of(buffers[buffer].dtype));
   }
 
-  const std::string& name_of_layer(int layer) const {
-    return graph.label(graph[layers[layer].node]);
-  }
+  const std::string& name_of_layer(int layer) const { return layers[layer].name; }
   const std::string& name_of_buffer(int buffer) const { return graph[buffers[buffer].node].name; }
 
   /// The source nodes of the layers that write it.

@@ -34,9 +34,51 @@ std::vector<Branch> measure_branches(const Network& network, const Dag& dag) {
   return branches;
 }
 
+/// Each layer's place when a search from the outputs lists a layer after what it reads.
+std::vector<int> demand_ranks(const Network& network, const Dag& dag) {
+  const int count = static_cast<int>(network.layers.size());
+  std::vector<int> ranks(count, -1);
+  std::vector<int> stack;
+  for (int layer = count - 1; layer >= 0; --layer) {
+    if (dag.successors(layer).empty()) stack.push_back(layer);
+  }
+  for (int next = 0; !stack.empty();) {
+    const int layer = stack.back();
+    std::vector<int> unranked = dag.predecessors(layer);
+    std::erase_if(unranked, [&](int earlier) { return ranks[earlier] >= 0; });
+    if (unranked.empty()) {
+      if (ranks[layer] < 0) ranks[layer] = next++;
+      stack.pop_back();
+    }
+    std::ranges::sort(unranked, {}, [&](int earlier) {
+      return std::pair(network.buffers[network.writes(earlier)[0]].needs_dram, -earlier);
+    });
+    stack.insert(stack.end(), unranked.begin(), unranked.end());
+  }
+  return ranks;
+}
+
 }  // namespace
 
-std::vector<int> order_layers(const Network& network) {
+void check_order(const Network& network, const std::vector<int>& order) {
+  const Dag dag = layer_dag(network);
+  std::vector<bool> done(network.layers.size());
+  for (const int layer : order) {
+    if (done[layer]) refuse("the order has '{}' twice", network.name_of_layer(layer));
+    for (const int earlier : dag.predecessors(layer)) {
+      if (!done[earlier])
+        refuse("the order must have '{}' before '{}', which reads it",
+               network.name_of_layer(earlier), network.name_of_layer(layer));
+    }
+    done[layer] = true;
+  }
+  const auto missing = std::find(done.begin(), done.end(), false);
+  if (missing != done.end())
+    refuse("the order leaves out '{}'",
+           network.name_of_layer(static_cast<int>(missing - done.begin())));
+}
+
+std::vector<int> order_layers(const Network& network, BranchOrder preference) {
   const Dag dag = layer_dag(network);
   const std::vector<Branch> branches = measure_branches(network, dag);
   const int count = static_cast<int>(network.layers.size());
@@ -52,9 +94,14 @@ std::vector<int> order_layers(const Network& network) {
     if (waiting[layer] == 0) push(layer);
   }
 
+  const std::vector<int> ranks =
+      preference == BranchOrder::on_demand ? demand_ranks(network, dag) : std::vector<int>{};
   std::vector<int> order;
   for (std::vector<int>* ready = &on_host; std::ssize(order) < count;) {
     if (ready->empty()) ready = ready == &on_host ? &on_engine : &on_host;
+    if (!ranks.empty())
+      std::iter_swap(std::ranges::min_element(*ready, {}, [&](int each) { return ranks[each]; }),
+                     ready->end() - 1);
     const int layer = order.emplace_back(ready->back());
     ready->pop_back();
 
@@ -63,6 +110,8 @@ std::vector<int> order_layers(const Network& network) {
     Bytes held;
     for (const int buffer : network.writes(layer)) held += network.sram_size(buffer);
     std::ranges::sort(freed, {}, [&](int next) {
+      if (preference == BranchOrder::smaller_first)
+        return std::tuple(true, Bytes(0) - branches[next].total, -next);
       const bool fits = held + branches[next].largest <= network.target.sram.size;
       return std::tuple(fits, fits ? branches[next].total : Bytes(0), -next);
     });

@@ -24,9 +24,24 @@ class Partitioner {
         }
       }
     }
+    // A buffer that several layers write must last until the last of them, read or not.
+    const std::vector<int> step_of = schedule.step_of_layers();
+    for (std::size_t buffer = 0; buffer < reads_.size(); ++buffer) {
+      for (const int writer : network.buffers[buffer].writers) {
+        if (!reads_[buffer].empty() && step_of[writer] > reads_[buffer].back())
+          reads_[buffer].push_back(step_of[writer]);
+      }
+    }
   }
 
-  void run() {
+  void run(const Pins& pins) {
+    pinned_bytes_.resize(schedule_.steps.size());
+    const std::vector<int> step_of = schedule_.step_of_layers();
+    for (const auto& entry : pins.layers) {
+      if (entry.second.placement)
+        within(network_.name_of_layer(entry.first),
+               [&] { pin(entry.first, entry.second, step_of); });
+    }
     for (int step = 0; step < std::ssize(schedule_.steps); ++step) {
       if (network_.layers[schedule_.steps[step].layers[0]].on_host()) {
         for (const int buffer : network_.writes(schedule_.steps[step].layers[0]))
@@ -34,6 +49,7 @@ class Partitioner {
         cut(step, "the host runs next");
       } else {
         add(step);
+        settle_pinned_overwrite(step);
       }
     }
   }
@@ -43,6 +59,49 @@ class Partitioner {
     Bytes size;
     for (const int buffer : buffers) size += network_.sram_size(buffer);
     return size;
+  }
+
+  /// A pinned tensor has its place whatever the partitions are, and takes its SRAM from them.
+  void pin(int layer, const LayerPin& pinned, const std::vector<int>& step_of) {
+    const int buffer = network_.writes(layer).front();
+    BufferPlan& plan = schedule_.buffers[buffer];
+    if (plan.is_link()) refuse("its output is a link of a cascade, so it cannot be placed");
+    const bool settled = seen_[buffer];
+    seen_[buffer] = true;
+    if (pinned.placement == Placement::streamed || settled) return;
+    if (network_.layers[layer].on_host() || reads_[buffer].empty() ||
+        network_.buffers[buffer].kind != Buffer::Kind::temporary) {
+      refuse(
+          "its output cannot stay in SRAM: it is made on the host, is a state, or has no reader "
+          "there");
+    }
+    int first = step_of[layer];
+    for (const int writer : network_.buffers[buffer].writers)
+      first = std::min(first, step_of[writer]);
+    const int last = pinned.until ? step_of[*pinned.until] : reads_[buffer].back();
+    if (last < first) refuse("'until' names a layer that runs before it");
+    plan = {pinned.placement.value_or(Placement::resident),
+            network_.buffers[buffer].needs_dram || last < reads_[buffer].back(), first, last};
+    plan.pinned = true;
+    for (int step = first; step <= last; ++step) {
+      if (network_.layers[schedule_.steps[step].layers[0]].on_host())
+        refuse("its output cannot stay in SRAM while the host runs");
+      pinned_bytes_[step] += network_.sram_size(buffer);
+    }
+  }
+
+  void settle_pinned_overwrite(int step) {
+    const int layer = schedule_.steps[step].layers.back();
+    const std::vector<int> outputs = network_.writes(layer);
+    BufferPlan& plan = schedule_.buffers[outputs.front()];
+    if (!plan.pinned || plan.placement != Placement::in_place) return;
+    plan.overwrites = overwritable(step, outputs).value_or(-1);
+    if (plan.overwrites < 0) {
+      refuse(
+          "{}: it cannot work in place: that needs an elementwise layer with a resident input that "
+          "ends there and lies as its output does",
+          network_.name_of_layer(layer));
+    }
   }
 
   /// The step's new tensors that a later step could read from SRAM.
@@ -65,16 +124,16 @@ class Partitioner {
       return std::nullopt;
     const Buffer& out = network_.buffers[outputs[0]];
     if (out.writers.size() > 1 || layer.out().map.patches().size() > 1) return std::nullopt;
-    for (const int buffer : live_) {
+    for (const int buffer : network_.reads(schedule_.steps[step].layers[0])) {
       const Buffer& in = network_.buffers[buffer];
-      if (reads_[buffer].back() != step || in.geometry != out.geometry || in.dtype != out.dtype)
+      const BufferPlan& plan = schedule_.buffers[buffer];
+      if (!plan.in_sram(step) || plan.last_step != step || in.geometry != out.geometry ||
+          in.dtype != out.dtype)
         continue;
       IndexMap same = layer.out().map;
       same.renumber_buffers([&](int) { return buffer; });
-      const bool aligned = std::ranges::all_of(layer.ports, [&](const Port& port) {
-        return port.map == same ||
-               std::ranges::count(port.map.patches(), buffer, &Patch::buffer) == 0;
-      });
+      const bool aligned = std::ranges::all_of(
+          layer.ports, [&](const Port& port) { return port.map == same || !port.touches(buffer); });
       if (aligned) return buffer;
     }
     return std::nullopt;
@@ -82,7 +141,8 @@ class Partitioner {
 
   void add(int step) {
     const isa::Target& target = network_.target;
-    const Bytes room = target.sram.size - reserved_workspace(schedule_.steps[step], target);
+    const Bytes room = target.sram.size - pinned_bytes_[step] -
+                       std::max(schedule_.steps[step].workspace_size, schedule_.margin);
     std::vector<int> outputs = new_tensors(step);
     std::optional<int> overwritten = overwritable(step, outputs);
     if (!overwritten && size_of(outputs) > room) {
@@ -147,6 +207,7 @@ class Partitioner {
   Remarks& remarks_;
   std::vector<std::vector<int>> reads_;  ///< For each buffer, the steps that could read it in SRAM.
   std::vector<bool> seen_;
+  std::vector<Bytes> pinned_bytes_;
   std::vector<int> live_;
   int64_t partition_ = 0;
   bool is_empty_ = true;
@@ -154,14 +215,8 @@ class Partitioner {
 
 }  // namespace
 
-Bytes reserved_workspace(const Step& step, const isa::Target& target) {
-  const Bytes margin(
-      static_cast<int64_t>(target.sram.size.real() * (1 - target.sram.partition_margin)));
-  return std::max(step.workspace_size, margin);
-}
-
-void partition(const Network& network, Schedule& schedule, Remarks& remarks) {
-  Partitioner(network, schedule, remarks).run();
+void partition(const Network& network, const Pins& pins, Schedule& schedule, Remarks& remarks) {
+  Partitioner(network, schedule, remarks).run(pins);
 }
 
 }  // namespace anesim::compiler

@@ -20,8 +20,11 @@ void explain_placements(const Network& network, const Schedule& schedule, Remark
     if (plan.placement == Placement::in_place)
       message += fmt::format(", over '{}'", network.name_of_buffer(plan.overwrites));
     if (plan.is_link())
-      message += fmt::format(", {} of its {} rows at a time", plan.ring_rows,
+      message += fmt::format(", {} of its {} rows at a time", plan.ring.rows,
                              network.buffers[buffer].geometry.rows);
+    if (plan.ring.columns > 0)
+      message += fmt::format(", in strips of {} columns whose halos are computed again",
+                             plan.ring.columns);
     if (plan.in_dram) message += ", and is also stored to DRAM";
     remarks.applied(name_of(plan.placement), network.producers_of(buffer),
                     {message, "", network.dense_size(buffer)});
@@ -51,7 +54,7 @@ isa::Task placed_task(const Network& network, const Schedule& schedule, int laye
       const bool in_sram = plan.in_sram(step) && !port.reads_dram(task);
       operand.dtype = network.buffers[patch.buffer].dtype;
       if (in_sram)
-        network.layout(patch.buffer, Space::sram, plan.ring_rows)
+        network.layout(patch.buffer, Space::sram, plan.ring)
             .add_pieces(patch, plan.sram, operand.pieces);
       if (!in_sram || (operand.written() && plan.in_dram)) {
         network.layout(patch.buffer, Space::dram).add_pieces(patch, plan.dram, operand.pieces);
@@ -65,32 +68,44 @@ isa::Task placed_task(const Network& network, const Schedule& schedule, int laye
   return task;
 }
 
-Schedule schedule_greedily(const Network& network, Remarks& remarks) {
-  Schedule schedule;
-  schedule.buffers.resize(network.buffers.size());
-  for (const int layer : order_layers(network)) {
+Schedule make_schedule(const Network& network, const Strategy& strategy, const Pins& pins,
+                       TilingCache& tilings, Remarks& remarks) {
+  const isa::Target& target = network.target;
+  const double margin = 1 - strategy.partition_margin.value_or(target.sram.partition_margin);
+  Schedule schedule{.buffers = std::vector<BufferPlan>(network.buffers.size()),
+                    .margin = Bytes(static_cast<int64_t>(target.sram.size.real() * margin))};
+  if (!pins.order.empty()) check_order(network, pins.order);
+  for (const int layer :
+       pins.order.empty() ? order_layers(network, strategy.branches) : pins.order) {
     schedule.steps.push_back({{layer}});
     if (network.layers[layer].on_host()) continue;
+    // A pinned placement leaves the tile what it leaves. Otherwise a pinned tile gets its room.
+    const LayerPin pin = pins.of(layer).placement ? LayerPin{} : pins.of(layer);
     schedule.steps.back().workspace_size = within(network.name_of_layer(layer), [&] {
-      return least_workspace(placed_task(network, schedule, layer, 0), network.target);
+      return least_workspace(placed_task(network, schedule, layer, 0), pin, target);
     });
   }
 
-  // Cascades rescue tensors that would be streamed, and a trial shows which those are.
-  Schedule trial = schedule;
-  Remarks unheard;
-  partition(network, trial, unheard);
   remarks.begin_pass("plan-dma");
-  form_cascades(network, trial.buffers, schedule, remarks);
+  if (pins.cascades) {
+    form_cascades(network, *pins.cascades, schedule);
+  } else {
+    // Cascades rescue tensors that would be streamed, and a trial shows which those are.
+    Schedule trial = schedule;
+    Remarks unheard;
+    partition(network, pins, trial, unheard);
+    strategy.cascade_share > 0 ? search_cascades(network, trial.buffers, pins, strategy, schedule)
+                               : chain_greedily(network, trial.buffers, pins, schedule, remarks);
+  }
 
   remarks.begin_pass("partition");
-  partition(network, schedule, remarks);
+  partition(network, pins, schedule, remarks);
   remarks.begin_pass("allocate");
   allocate(network, schedule, remarks);
   remarks.begin_pass("plan-dma");
   explain_placements(network, schedule, remarks);
   remarks.begin_pass("tile");
-  tile_layers(network, schedule, remarks);
+  tile_layers(network, strategy, pins, tilings, schedule, remarks);
   return schedule;
 }
 

@@ -86,28 +86,58 @@ std::array<Shape, kLoops> ladders_of(const isa::Task& task, const isa::Target& t
 /// Hill climbing over the ladders, from a few starts.
 class Search {
  public:
-  Search(isa::Task task, Bytes workspace, const isa::Target& target)
+  Search(isa::Task task, const LayerPin& pin, Bytes workspace, const isa::Target& target)
       : task_(std::move(task)),
         workspace_(workspace),
         target_(target),
-        ladders_(ladders_of(task_, target)) {}
+        ladders_(ladders_of(task_, target)),
+        order_(pin.order) {
+    for (int axis = 0; pin.tile && axis < kAxes; ++axis)
+      ladders_[axis] = {pin.tile.value_or(isa::kOnes)[axis]};
+    if (pin.depth_tile) ladders_[kDepth] = {*pin.depth_tile};
+    for (int loop = 0; loop < kLoops; ++loop) {
+      if (ladders_[loop][0] <= (loop == kDepth ? task_.depth : task_.region.extent[loop])) continue;
+      refuse("its pinned tile is larger than the layer, which is [{}] with a depth of {}",
+             join(task_.region.extent, ", "), task_.depth);
+    }
+    what_ = pin.tile || pin.depth_tile ? "pinned" : "smallest";
+  }
 
-  Footprint smallest() { return apply_tiling(task_, tiling_at({}), target_); }
+  /// Refuses a task whose least tile does not fit even alone.
+  Footprint least() {
+    slots_ = 1;
+    const Footprint footprint = apply_tiling(task_, tiling_at({}), target_);
+    if (footprint.sram > workspace_) {
+      refuse("its {} tile needs {} bytes of SRAM, and {} are available; raise sram.size", what_,
+             footprint.sram.count, workspace_.count);
+    }
+    if (footprint.kernel > target_.engine.kernel_memory) {
+      refuse(
+          "its {} tile needs {} bytes of kernel memory, and engine.kernel_memory is {} bytes; "
+          "raise engine.kernel_memory",
+          what_, footprint.kernel.count, target_.engine.kernel_memory.count);
+    }
+    return footprint;
+  }
 
+  /// With `weights_stay`, each weight is loaded once wherever whole filters fit.
   Tiling run(bool weights_stay) {
     slots_ = 2;
-    if (!fits({})) slots_ = 1;
+    if (!fits({})) least();
     if (weights_stay) pin_depth();
-    Point best;
+    if (!order_ && (weights_stay || task_.form() != isa::Form::conv))
+      order_ = LoopOrder::channels_outer;
+    Point best{{}, order_.value_or(LoopOrder::channels_outer)};
     for (const LoopOrder order : all_of<LoopOrder>()) {
-      if (order != LoopOrder::channels_outer && (weights_stay || task_.form() != isa::Form::conv))
-        break;
+      if (order_ && order != order_) continue;
       for (const auto& priority :
            {Priority{kDepth, kW, kH, kC, kG, kN}, Priority{kDepth, kC, kW, kH, kN, kG},
             Priority{kW, kH, kC, kDepth, kN, kG}}) {
         const Point summit = climb(grow(order, priority));
         if (score(summit) < score(best)) best = summit;
       }
+      if (const Point summit = climb(grow_evenly(order)); score(summit) < score(best))
+        best = summit;
     }
     return tiling_at(best);
   }
@@ -163,6 +193,18 @@ class Search {
     return point;
   }
 
+  /// Lengthens whichever loop gains most, a rung at a time. Large products need such a square tile.
+  Point grow_evenly(LoopOrder order) {
+    for (Point point{{}, order};;) {
+      Point best = point;
+      for (int loop = 0; loop < kLoops; ++loop) {
+        Point longer = point;
+        if (++longer.rung[loop] <= top(loop) && score(longer) < score(best)) best = longer;
+      }
+      if (best == std::exchange(point, best)) return point;
+    }
+  }
+
   template <class Visit>
   void for_each_neighbour(const Point& point, Visit visit) {
     for (int loop = 0; loop < kLoops; ++loop) {
@@ -199,6 +241,8 @@ class Search {
   Bytes workspace_;
   const isa::Target& target_;
   std::array<Shape, kLoops> ladders_;
+  std::optional<LoopOrder> order_;
+  std::string_view what_;
   int64_t slots_ = 1;
   std::map<Point, double> scores_;
 };
@@ -234,40 +278,32 @@ void explain(const Network& network, int layer, isa::Task task, const Step& step
 
 }  // namespace
 
-Bytes least_workspace(isa::Task task, const isa::Target& target) {
-  const Footprint footprint = Search(std::move(task), Bytes(0), target).smallest();
-  if (footprint.sram > target.sram.size) {
-    refuse("its smallest tile needs {} bytes of SRAM, and sram.size is {} bytes; raise sram.size",
-           footprint.sram.count, target.sram.size.count);
-  }
-  if (footprint.kernel > target.engine.kernel_memory) {
-    refuse(
-        "its smallest tile needs {} bytes of kernel memory, and engine.kernel_memory is {} bytes; "
-        "raise engine.kernel_memory",
-        footprint.kernel.count, target.engine.kernel_memory.count);
-  }
-  return std::min(footprint.sram * 2, target.sram.size);
+Bytes least_workspace(isa::Task task, const LayerPin& pin, const isa::Target& target) {
+  // A pinned tile may need less than this once its operands are resident, so it is judged then.
+  const Bytes room = pin.tile || pin.depth_tile ? Bytes(INT64_MAX) : target.sram.size;
+  return std::min(Search(std::move(task), pin, room, target).least().sram * 2, target.sram.size);
 }
 
-Tiling choose_tiling(isa::Task task, Bytes workspace, bool weights_stay,
-                     const isa::Target& target) {
-  return Search(std::move(task), workspace, target).run(weights_stay);
-}
-
-void tile_layers(const Network& network, Schedule& schedule, Remarks& remarks) {
-  std::map<std::string, Tiling> known;
+void tile_layers(const Network& network, const Strategy& strategy, const Pins& pins,
+                 TilingCache& known, Schedule& schedule, Remarks& remarks) {
   for (int index = 0; index < std::ssize(schedule.steps); ++index) {
     Step& step = schedule.steps[index];
     const int layer = step.layers[0];
     if (step.is_cascade() || network.layers[layer].on_host()) continue;
     within(network.name_of_layer(layer), [&] {
       const isa::Task task = placed_task(network, schedule, layer, index);
-      const bool weights_stay = is_channels_last(network.graph[network.layers[layer].node]);
-      const auto [entry, is_new] =
-          known.try_emplace(signature(task, step.workspace_size, weights_stay, network.target));
-      if (is_new)
-        entry->second = choose_tiling(task, step.workspace_size, weights_stay, network.target);
-      step.tiling = entry->second;
+      const bool weights_stay =
+          !strategy.any_loop_order && is_channels_last(network.graph[network.layers[layer].node]);
+      const auto search = [&] {
+        return Search(task, pins.of(layer), step.workspace_size, network.target).run(weights_stay);
+      };
+      if (pins.layers.contains(layer)) {
+        step.tiling = search();
+      } else {
+        const std::string key = signature(task, step.workspace_size, weights_stay, network.target);
+        if (!known.contains(key)) known.emplace(key, search());
+        step.tiling = known.at(key);
+      }
       explain(network, layer, task, step, remarks);
     });
   }

@@ -9,6 +9,7 @@
 #include "anesim/base/table.hpp"
 #include "anesim/compiler/ir/text.hpp"
 #include "anesim/driver/check.hpp"
+#include "anesim/driver/verify.hpp"
 #include "anesim/isa/assembly.hpp"
 #include "anesim/isa/binary.hpp"
 #include "anesim/isa/checker.hpp"
@@ -62,6 +63,10 @@ Options options_of(const Arguments& arguments) {
       });
   options.shapes = parse_each<Shape>(arguments.shapes, "--shape", "INPUT=1x3x224x224", parse_shape);
   options.inputs = parse_each<Tensor>(arguments.inputs, "--input", "NAME=FILE", load_tensor);
+  options.states =
+      parse_each<std::string>(arguments.states, "--state", "INPUT=OUTPUT", std::identity{});
+  options.schedule = arguments.schedule;
+  options.save_schedule = arguments.save_schedule;
   options.random = arguments.random;
   options.disable = arguments.disable;
   options.threads = arguments.threads;
@@ -82,15 +87,22 @@ Options options_of(const Arguments& arguments) {
 }
 
 Run run_program(const Arguments& arguments) {
-  const bool recompiles = !arguments.target.empty() || !arguments.policy.empty() ||
-                          !arguments.dims.empty() || !arguments.shapes.empty() ||
-                          !arguments.disable.empty() || !arguments.print_after.empty();
-  if (recompiles) {
-    refuse(
-        "{}: a program is compiled already, so --target, --policy, --dim, --shape, --disable and "
-        "--print-after do not "
-        "apply; run the model, or change timing keys with --set",
-        arguments.subject);
+  const Arguments& a = arguments;
+  const std::map<std::string_view, bool> absent{{"--target", a.target.empty()},
+                                                {"--policy", a.policy.empty()},
+                                                {"--dim", a.dims.empty()},
+                                                {"--shape", a.shapes.empty()},
+                                                {"--disable", a.disable.empty()},
+                                                {"--print-after", a.print_after.empty()},
+                                                {"--state", a.states.empty()},
+                                                {"--schedule", a.schedule.empty()},
+                                                {"--save-schedule", a.save_schedule.empty()}};
+  for (const auto& [flag, is_absent] : absent) {
+    if (!is_absent)
+      refuse(
+          "{}: a program is compiled already, so {} does not apply; run the model, or change "
+          "timing keys with --set",
+          a.subject, flag);
   }
   return anesim::run(load_program(arguments.subject), options_of(arguments));
 }
@@ -138,6 +150,18 @@ int check(const Arguments& arguments) {
   }
   write_stdout(format_check(report));
   return 0;
+}
+
+int verify(const Arguments& arguments) {
+  const verify::Tolerances usual;
+  const verify::Tolerances tolerances{arguments.max_relative_l2.value_or(usual.relative_l2),
+                                      arguments.min_cosine.value_or(usual.cosine),
+                                      arguments.max_error.value_or(usual.max_error)};
+  const verify::Report report = verify_model(Model::load(arguments.subject), options_of(arguments),
+                                             {arguments.backend, tolerances});
+  if (!arguments.json.empty()) write_to(arguments.json, verify::format_json(report));
+  if (arguments.json != "-") write_stdout(verify::format_report(report));
+  return report.passed() ? 0 : 1;
 }
 
 int disassemble(const Arguments& arguments) {

@@ -21,17 +21,26 @@ struct Arguments {
   std::string policy;
   std::vector<std::string> disable;
   std::vector<std::string> print_after;
+  std::vector<std::string> states;
+  std::string schedule;
+  std::string save_schedule;
   bool explain = false;
 
   std::string output_dir;
   std::string json;
   int threads = 1;
+
+  std::string backend = "cpu";
+  std::optional<double> max_relative_l2;
+  std::optional<double> min_cosine;
+  std::optional<double> max_error;
 };
 
 /// Each returns the exit status, and throws anesim::Error for refused input.
 int run(const Arguments& arguments);
 int compile(const Arguments& arguments);
 int check(const Arguments& arguments);
+int verify(const Arguments& arguments);
 int disassemble(const Arguments& arguments);
 int assemble(const Arguments& arguments);
 int targets(const Arguments& arguments);

@@ -40,11 +40,29 @@ void add_model_options(CLI::App& app, Arguments& a, const char* subject) {
   add_repeated(app, "--input", a.inputs, "NAME=FILE", "An input's values, as .npy or ONNX .pb");
   app.add_option("--random", a.random, "Seeded values for missing weights and inputs")
       ->type_name("SEED");
-  app.add_option("--policy", a.policy, "The compiler's policy (default: ane)")->type_name("POLICY");
-  add_repeated(app, "--disable", a.disable, "PASS", "Switch off an optional pass, such as fuse");
+  app.add_option("--policy", a.policy, "Follow the engine's own compiler (default), or search")
+      ->type_name("ane|best");
+  add_repeated(app, "--state", a.states, "INPUT=OUTPUT",
+               "A tensor that stays with the engine; * matches any text");
+  app.add_option("--schedule", a.schedule, "Pin some layers' tiles, loop order or residency")
+      ->type_name("FILE");
+  app.add_option("--save-schedule", a.save_schedule, "Write the chosen schedule")
+      ->type_name("FILE");
+  add_repeated(app, "--disable", a.disable, "PASS",
+               "Switch off an optional pass, such as fuse or views");
   add_repeated(app, "--print-after", a.print_after, "PASS",
                "Print the graph after a pass, or after 'all'");
+}
+
+void add_explain(CLI::App& app, Arguments& a) {
   app.add_flag("--explain", a.explain, "Print the compiler's remarks");
+}
+
+void add_run_options(CLI::App& app, Arguments& a) {
+  app.add_option("--json", a.json, "Write the result as JSON; '-' prints it alone")
+      ->type_name("FILE|-");
+  app.add_option("--threads", a.threads, "Threads for computing values")
+      ->check(CLI::Range(1, 1024));
 }
 
 int parse_and_run(int argc, char** argv) {
@@ -66,19 +84,35 @@ int parse_and_run(int argc, char** argv) {
                     "An ONNX file, a layer CSV, a bundled model's name or a .anep program");
   run_app.add_option("--output-dir", a.output_dir, "Write output i as DIR/output_i.npy")
       ->type_name("DIR");
-  run_app.add_option("--json", a.json, "Write the result as JSON; '-' prints it alone")
-      ->type_name("FILE|-");
-  run_app.add_option("--threads", a.threads, "Threads for computing values")
-      ->check(CLI::Range(1, 1024));
+  add_run_options(run_app, a);
+  add_explain(run_app, a);
 
   CLI::App& compile_app = command("compile", compile, "Compile a model to task descriptors");
   add_model_options(compile_app, a, kModel);
+  add_explain(compile_app, a);
   compile_app.add_option("-o,--output", a.output, "The program to write")->type_name("FILE.anep");
 
   CLI::App& check_app =
       command("check", check,
               "List the nodes that are not native on a target; every bundled one by default");
   add_model_options(check_app, a, kModel);
+  add_explain(check_app, a);
+
+  CLI::App& verify_app =
+      command("verify", verify, "Compare each layer with reference kernels, and with fp32");
+  add_model_options(verify_app, a, kModel);
+  add_run_options(verify_app, a);
+  verify_app.add_option("--backend", a.backend, "Where the reference kernels run (default: cpu)")
+      ->type_name("cpu|cuda");
+  verify_app
+      .add_option("--max-relative-l2", a.max_relative_l2,
+                  "Of any layer against fp32 (default: 0.05)")
+      ->check(CLI::NonNegativeNumber);
+  verify_app.add_option("--min-cosine", a.min_cosine, "Of any layer against fp32 (default: 0.998)")
+      ->check(CLI::Range(-1.0, 1.0));
+  verify_app
+      .add_option("--max-error", a.max_error, "Of any element against fp32 (default: no limit)")
+      ->check(CLI::NonNegativeNumber);
 
   CLI::App& disasm_app = command("disasm", disassemble, "Print a program as text");
   disasm_app.add_option("FILE", a.subject, "A .anep program")->type_name("")->required();

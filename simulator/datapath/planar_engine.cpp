@@ -46,7 +46,8 @@ void find_extremes(bool largest, const TileValues& values, TileValues& result) {
     const float* row = &values.values()[i / plane * extent[kC] * plane + i % plane];
     int64_t best = 0;
     for (int64_t c = 1; c < extent[kC]; ++c) {
-      if (largest ? row[c * plane] > row[best * plane] : row[c * plane] < row[best * plane])
+      const float value = row[c * plane];
+      if ((largest ? value > row[best * plane] : value < row[best * plane]) || std::isnan(value))
         best = c;
     }
     result.values()[i] = static_cast<float>(best);

@@ -186,7 +186,7 @@ TEST(Host, IndexWorkStaysExactEvenThroughFloats) {
 }
 
 TEST(Check, GivesTheRuleTheCostAndARemedyForEachNode) {
-  const Check report = check(Model::from_ir("picker", kTopK));
+  const Check report = check(Model::from_graph("picker", graph_of(kTopK)));
   const Finding& finding = report.targets.at(0).findings.at(0);
   EXPECT_EQ(finding.node, "top");
   EXPECT_TRUE(finding.on_host && finding.splits_engine);

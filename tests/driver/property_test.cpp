@@ -48,6 +48,10 @@ TEST_P(RandomGraphs, KeepTheirBitsAndBoundsOnAnyHardware) {
     const Execution reference = execute(graph, {{"sram.size", "8MiB"}, {"engine.cores", "32"}});
     ASSERT_LT(error_against_evaluator(graph, reference), 0.01);
 
+    const Execution copied = execute(graph, {{"sram.size", "128KiB"}}, {"views"});
+    for (std::size_t i = 0; i < copied.outputs.size(); ++i)
+      ASSERT_TRUE(same_bits(copied.outputs[i], reference.outputs[i]));
+
     Random random(seed);
     const std::vector<Settings> machines{
         {{"sram.size", "64KiB"}, {"engine.cores", "1"}},

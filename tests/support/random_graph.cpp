@@ -24,6 +24,7 @@ class Generator {
     }
     graph_.outputs.push_back({"y", values_.back()});
     if (pick(1, 3) == 1) graph_.outputs.push_back({"z", any_value()});
+    if (pick(1, 3) == 1) add_cache(any_value());
     return without_dead_nodes(std::move(graph_));
   }
 
@@ -140,6 +141,27 @@ class Generator {
         return b_.reshape(b_.transpose(halves, {0, 2, 1, 3, 4}), shape);
       }
     }
+  }
+
+  /// A state that grows by the rows of `x`, or has some replaced. Its old value may be read too.
+  void add_cache(NodeId x) {
+    const int64_t axis = pick(1, 3);
+    Shape shape = b_.shape(x);
+    const int64_t added = shape[axis];
+    shape[axis] += pick(2, 9);
+    const NodeId old = b_.input("past", {DType::f32, shape});
+    const int64_t at = pick(0, shape[axis] - added);
+    const NodeId updated =
+        pick(0, 1) == 0 ? b_.concat({old, x}, axis)
+                        : b_.concat({b_.slice(old, axis, 0, at), x,
+                                     b_.slice(old, axis, at + added, shape[axis] - at - added)},
+                                    axis);
+    graph_.states.push_back({1, graph_.outputs.size()});
+    graph_.outputs.push_back({"present", updated});
+    graph_.outputs.push_back({"new_sum", b_.reduce(ReduceFn::max, movement(updated), {2})});
+    if (pick(0, 1) == 0)
+      graph_.outputs.push_back(
+          {"old_sum", b_.binary(BinaryFn::add, old, b_.reduce(ReduceFn::max, updated, {axis}))});
   }
 
   NodeId layer(NodeId x) {

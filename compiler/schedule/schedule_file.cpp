@@ -1,0 +1,182 @@
+#include "anesim/compiler/schedule/schedule_file.hpp"
+
+#include <yaml-cpp/yaml.h>
+
+#include "anesim/compiler/schedule/bands.hpp"
+
+namespace anesim::compiler {
+namespace {
+
+using isa::Placement;
+
+template <class Range>
+YAML::Node flow_list(const Range& values) {
+  YAML::Node list(YAML::NodeType::Sequence);
+  list.SetStyle(YAML::EmitterStyle::Flow);
+  for (const auto& value : values) list.push_back(value);
+  return list;
+}
+
+void add_placement(const Network& network, const Schedule& schedule, int layer, YAML::Node& entry) {
+  const BufferPlan& plan = schedule.buffers[link_buffer(network, layer)];
+  entry["placement"] = std::string(name_of(plan.placement));
+  if (plan.placement != Placement::streamed && plan.in_dram)
+    entry["until"] = network.name_of_layer(schedule.steps[plan.last_step].layers.back());
+}
+
+class Reader {
+ public:
+  explicit Reader(const Network& network) : network_(network) {
+    for (int layer = 0; layer < std::ssize(network.layers); ++layer)
+      layers_[network.name_of_layer(layer)] = layer;
+  }
+
+  Pins read(const YAML::Node& root) {
+    Pins pins;
+    if (root.IsNull()) return pins;
+    for_each_key(
+        root, names("layers", "cascades", "order"),
+        [&](std::string_view key, const YAML::Node& value) {
+          if (key == "order") pins.order = layer_list(value);
+          if (key == "cascades") pins.cascades = cascades(value);
+          if (key != "layers" || value.IsNull()) return;
+          if (!value.IsMap()) refuse("it must map each layer's name to its pins");
+          for (const auto& entry : value) {
+            if (!pins.layers
+                     .emplace(layer(entry.first),
+                              within(entry.first.Scalar(), [&] { return layer_pin(entry.second); }))
+                     .second) {
+              refuse("'{}' is pinned twice", entry.first.Scalar());
+            }
+          }
+        });
+    return pins;
+  }
+
+ private:
+  template <class Visit>
+  static void for_each_key(const YAML::Node& map, std::span<const std::string_view> known,
+                           Visit visit) {
+    if (!map.IsMap())
+      refuse("line {}: it must be a mapping with keys of: {}", map.Mark().line + 1,
+             join(known, ", "));
+    for (const auto& entry : map) {
+      const std::string key = lower_case(entry.first.Scalar());
+      if (std::ranges::count(known, key) == 0)
+        refuse("line {}: unknown key '{}'; did you mean '{}'?", entry.first.Mark().line + 1, key,
+               nearest(key, known));
+      within(key, [&] { visit(key, entry.second); });
+    }
+  }
+
+  static int64_t size(const YAML::Node& node) {
+    const int64_t value = parse_integer(node.Scalar());
+    if (value < 1 || value > INT32_MAX) refuse("{} is outside 1 to {}", value, INT32_MAX);
+    return value;
+  }
+
+  int layer(const YAML::Node& name) const {
+    if (const auto found = layers_.find(name.Scalar()); found != layers_.end())
+      return found->second;
+    std::vector<std::string_view> known;
+    for (const auto& entry : layers_) known.push_back(entry.first);
+    refuse("line {}: there is no layer '{}'; did you mean '{}'?", name.Mark().line + 1,
+           name.Scalar(), nearest(name.Scalar(), known));
+  }
+
+  std::vector<int> layer_list(const YAML::Node& list) const {
+    if (!list.IsSequence()) refuse("it must be a list of layers");
+    std::vector<int> found;
+    for (const YAML::Node& name : list) found.push_back(layer(name));
+    return found;
+  }
+
+  LayerPin layer_pin(const YAML::Node& map) const {
+    LayerPin pin;
+    for_each_key(map, names("tile", "depth_tile", "order", "placement", "until"),
+                 [&](std::string_view key, const YAML::Node& value) {
+                   if (key == "depth_tile") pin.depth_tile = size(value);
+                   if (key == "order")
+                     pin.order = parse_enum<isa::LoopOrder>(lower_case(value.Scalar()));
+                   if (key == "placement")
+                     pin.placement = static_cast<Placement>(choose(
+                         lower_case(value.Scalar()), names("streamed", "resident", "in_place")));
+                   if (key == "until") pin.until = layer(value);
+                   if (key != "tile") return;
+                   if (!value.IsSequence() || value.size() != isa::kAxes)
+                     refuse("it needs five sizes: [batch, groups, channels, height, width]");
+                   std::transform(value.begin(), value.end(), pin.tile.emplace().begin(), size);
+                 });
+    return pin;
+  }
+
+  std::vector<Step> cascades(const YAML::Node& list) const {
+    if (!list.IsSequence()) refuse("it must be a list; [] for none");
+    std::vector<Step> steps;
+    for (const YAML::Node& map : list) {
+      Step& step = steps.emplace_back();
+      for_each_key(map, names("layers", "band", "strips", "batches", "halos"),
+                   [&](std::string_view key, const YAML::Node& value) {
+                     if (key == "layers") step.layers = layer_list(value);
+                     if (key == "halos")
+                       step.keeps_halos =
+                           choose(lower_case(value.Scalar()), names("fetch", "keep")) == 1;
+                     if (key == "band") step.band = size(value);
+                     if (key == "strips") step.strips = size(value);
+                     if (key == "batches") step.batches = size(value);
+                   });
+      if (!step.is_cascade() || step.band == 0)
+        refuse("line {}: a cascade needs at least two layers and a band", map.Mark().line + 1);
+    }
+    return steps;
+  }
+
+  const Network& network_;
+  std::map<std::string, int> layers_;
+};
+
+}  // namespace
+
+std::string format_schedule(const Network& network, const Schedule& schedule) {
+  YAML::Node root(YAML::NodeType::Map);
+  root["layers"] = YAML::Node(YAML::NodeType::Map);
+  root["cascades"] = YAML::Node(YAML::NodeType::Sequence);
+  root["order"] = YAML::Node(YAML::NodeType::Sequence);
+  for (const Step& step : schedule.steps) {
+    std::vector<std::string> members;
+    for (const int layer : step.layers)
+      root["order"].push_back(members.emplace_back(network.name_of_layer(layer)));
+    if (network.layers[step.layers[0]].on_host()) continue;
+
+    YAML::Node entry(YAML::NodeType::Map);
+    entry.SetStyle(YAML::EmitterStyle::Flow);
+    if (step.is_cascade()) {
+      YAML::Node cascade;
+      cascade["layers"] = flow_list(members);
+      cascade["band"] = step.band;
+      cascade["strips"] = step.strips;
+      cascade["batches"] = step.batches;
+      cascade["halos"] = step.keeps_halos ? "keep" : "fetch";
+      root["cascades"].push_back(cascade);
+    } else {
+      entry["tile"] = flow_list(step.tiling.tile);
+      entry["depth_tile"] = step.tiling.depth_tile;
+      entry["order"] = std::string(name_of(step.tiling.order));
+    }
+    add_placement(network, schedule, step.layers.back(), entry);
+    root["layers"].force_insert(members.back(), entry);
+  }
+  return "# A tile is [batch, groups, channels, height, width]. What is left out is chosen "
+         "again.\n" +
+         YAML::Dump(root) + '\n';
+}
+
+Pins parse_pins(const Network& network, const std::string& yaml) {
+  try {
+    return Reader(network).read(YAML::Load(yaml));
+  } catch (const YAML::Exception& error) {
+    refuse("line {}: not valid YAML: {}", error.mark.line + 1, error.msg);
+  }
+}
+
+}  // namespace anesim::compiler
