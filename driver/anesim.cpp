@@ -36,7 +36,7 @@ isa::Program compile(const Model& model, const Options& options) {
   Imported imported = import_model(model, options);
   const bool has_weights =
       std::ranges::all_of(imported.graph.nodes, [](const compiler::Node& node) {
-        return node.op != compiler::Op::constant || node.constant.is_known();
+        return node.op != compiler::Op::constant || node.constant.has_value();
       });
   return compile_graph(model, std::move(imported), options, has_weights).program;
 }

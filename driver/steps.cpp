@@ -76,8 +76,9 @@ Run stamped(Run run) {
 
 Imported import_model(const Model& model, const Options& options) {
   Imported imported;
-  imported.graph = model.import({options.dims, options.shapes, options.inputs, options.random},
-                                imported.remarks);
+  imported.graph = model.import(
+      {options.dims, options.shapes, options.inputs, options.random, !options.states.empty()},
+      imported.remarks);
   for (const auto& state : options.states) {
     within(fmt::format("--state {}={}", state.first, state.second),
            [&] { add_states(imported.graph, state.first, state.second); });

@@ -16,6 +16,16 @@ BUILD = Path(__file__).resolve().parents[1] / "build"
 MODES = (("--disable", "views"), (), ("--policy", "best"))
 STATE = ("--state", "past.*=present.*")
 MIB = 2**20
+HEADINGS = (
+    "Workload",
+    "Latency, ms",
+    "Bound",
+    "Traffic, MiB",
+    "Compulsory",
+    "DRAM peak, MiB",
+    "Ratio",
+    "Excess",
+)
 
 
 def simulate(anesim: str, *arguments: str) -> Result:
@@ -82,10 +92,8 @@ def main() -> None:
     listing = subprocess.run([anesim, "models"], stdout=subprocess.PIPE, text=True, check=True)
     names = [line.split()[0] for line in listing.stdout.splitlines()[1:]]
 
-    print(
-        "| Workload | Latency, ms | Bound | Traffic, MiB | Compulsory | DRAM peak, MiB | Ratio | Excess |"
-    )
-    print("|---" * 8 + "|")
+    print("|", " | ".join(HEADINGS), "|")
+    print("|---" * len(HEADINGS) + "|")
     ratios = [
         print_row(anesim, name, (name, *(STATE if "decode" in name else ()))) for name in names
     ]

@@ -31,7 +31,7 @@ int64_t indexed_length(const Graph& graph, NodeId input) {
 
 Constant seeded_weight(const std::string& name, const Type& type, WeightUse use, int64_t fan_in,
                        std::uint64_t seed) {
-  return Constant::deferred([=] {
+  const auto compute = [=] {
     Random random(hash_bytes(name, seed));
     const float bound = kUnitVariance / std::sqrt(static_cast<float>(std::max<int64_t>(fan_in, 1)));
     if (!is_float(type.dtype)) return random.uniform(type.shape, 0, 2).cast(type.dtype);
@@ -44,7 +44,8 @@ Constant seeded_weight(const std::string& name, const Type& type, WeightUse use,
       case WeightUse::table: break;
     }
     return random.uniform(type.shape, -1, 1);
-  });
+  };
+  return Constant::deferred(compute, true);
 }
 
 Tensor seeded_input(const Graph& graph, NodeId input, std::uint64_t seed) {

@@ -12,11 +12,17 @@ namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+/// `#REF!`, `#NAME?` and `#N/A` are a spreadsheet's errors, and stand where a value should.
+bool starts_comment(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find_first_of(",;|\t\n "));
+  return text.starts_with('#') && !word.ends_with('!') && !word.ends_with('?') && word != "#N/A";
+}
+
 /// Takes one cell from the front of `text`, up to its delimiter or the end of its line.
 std::string take_cell(std::string_view& text, char delimiter, int& line) {
   while (!text.empty() && (text[0] == ' ' || (text[0] == '\t' && delimiter != '\t')))
     text.remove_prefix(1);
-  if (text.starts_with('#')) text.remove_prefix(std::min(text.find('\n'), text.size()));
+  if (starts_comment(text)) text.remove_prefix(std::min(text.find('\n'), text.size()));
   // Spreadsheets mark a number as text with ="..." or a leading apostrophe.
   if (text.starts_with("=\"")) text.remove_prefix(1);
   if (text.size() > 1 && text[0] == '\'' && is_digit(text[1])) text.remove_prefix(1);

@@ -119,7 +119,7 @@ class Importer {
     if (!tensor.unsupported.empty()) refuse("tensor '{}': {}", name, tensor.unsupported);
     builder_.set_origin(name, {});
     // Made-up integers could decide shapes, so only floats are seeded.
-    const bool seed = seeder_ && !tensor.value.is_known() && is_float(tensor.type.dtype);
+    const bool seed = seeder_ && !tensor.value.has_value() && is_float(tensor.type.dtype);
     return builder_.constant(tensor.type, seed ? seeder_->seeded(name, tensor.type) : tensor.value);
   }
 

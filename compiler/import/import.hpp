@@ -15,6 +15,9 @@ struct ImportOptions {
 
   /// Gives missing weights seeded values.
   std::optional<std::uint64_t> seed;
+
+  /// With states, a given input that says where a ScatterND writes becomes a constant too.
+  bool has_states = false;
 };
 
 Graph import_onnx(const OnnxModel& model, const ImportOptions& options, Remarks& remarks);

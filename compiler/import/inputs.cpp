@@ -1,7 +1,5 @@
 #include "anesim/compiler/import/inputs.hpp"
 
-#include <set>
-
 namespace anesim::compiler {
 namespace {
 
@@ -116,51 +114,63 @@ InputTypes::InputTypes(const OnnxModel& model, const ImportOptions& options) : d
   check_names(options.shapes, input_names, "--shape", "input");
   check_names(options.dims, dim_names, "--dim", "open dimension");
 
-  std::map<std::string, Shape> fixed = options.shapes;
-  for (const OnnxValue* input : values) {
-    const bool reshaped = fixed.contains(input->name);
-    if (reshaped) learn(*input, fixed[input->name], "--shape");
-    const auto given = options.inputs.find(input->name);
-    if (given == options.inputs.end()) continue;
-    const Shape& shape = given->second.shape();
-    if (!reshaped) learn(*input, shape, "--input");
-    if (const Shape& wanted = fixed.try_emplace(input->name, shape).first->second;
-        wanted != shape) {
-      refuse("--input {}: the shape is {}, and --shape says {}", input->name, format_shape(shape),
-             format_shape(wanted));
-    }
-    if (input->dtype) check_input_dtype(input->name, *input->dtype, given->second);
-  }
+  for (const OnnxValue* input : values) learn_from_options(*input, options);
   dims_.merge(default_dims(model));
 
   std::set<std::string> flags;
   for (const OnnxValue* input : values) {
     Type& type = inputs_.emplace_back(input->name, Type{input->dtype.value_or(DType::f32)}).second;
-    if (fixed.contains(input->name)) {
-      type.shape = fixed[input->name];
-      continue;
-    }
-    if (!input->shape) flags.insert(fmt::format("--shape {}=SHAPE", input->name));
-    for (const OnnxDim& dim : input->shape.value_or(std::vector<OnnxDim>{})) {
-      const auto size = size_of(dim);
-      type.shape.push_back(size.value_or(1));
-      if (size) continue;
-      const auto terms = terms_of(dim.name);
-      const bool derived = terms.size() > 1 && std::ranges::any_of(terms, [&](auto& term) {
-                             return dim_names.contains(term.back());
-                           });
-      if (dim.name.empty() || dim.name == "?") {
-        flags.insert(fmt::format("--shape {}=SHAPE (it is {})", input->name,
-                                 describe(input->shape.value_or(std::vector<OnnxDim>{}))));
-      } else if (!derived || flags.empty()) {
-        flags.insert(fmt::format(
-            "--dim {}=N", dim.name.find(' ') == std::string::npos ? dim.name : quote(dim.name)));
-      }
+    if (options.shapes.contains(input->name)) {
+      type.shape = options.shapes.at(input->name);
+    } else if (options.inputs.contains(input->name)) {
+      type.shape = options.inputs.at(input->name).shape();
+    } else {
+      type.shape = declared_shape(*input, dim_names, flags);
     }
   }
   if (!flags.empty())
     refuse("the model leaves a dimension open, and the engine needs fixed shapes; add {}",
            join(flags, " "));
+}
+
+void InputTypes::learn_from_options(const OnnxValue& input, const ImportOptions& options) {
+  const auto shape = options.shapes.find(input.name);
+  const auto given = options.inputs.find(input.name);
+  if (shape != options.shapes.end()) learn(input, shape->second, "--shape");
+  if (given == options.inputs.end()) return;
+  const Tensor& tensor = given->second;
+  if (shape == options.shapes.end()) {
+    learn(input, tensor.shape(), "--input");
+  } else if (shape->second != tensor.shape()) {
+    refuse("--input {}: the shape is {}, and --shape says {}", input.name,
+           format_shape(tensor.shape()), format_shape(shape->second));
+  }
+  if (input.dtype) check_input_dtype(input.name, *input.dtype, tensor);
+}
+
+Shape InputTypes::declared_shape(const OnnxValue& input, const std::set<std::string>& dim_names,
+                                 std::set<std::string>& flags) const {
+  if (!input.shape) {
+    flags.insert(fmt::format("--shape {}=SHAPE", input.name));
+    return {};
+  }
+  Shape shape;
+  for (const OnnxDim& dim : *input.shape) {
+    const auto size = size_of(dim);
+    shape.push_back(size.value_or(1));
+    if (size) continue;
+    const auto terms = terms_of(dim.name);
+    const bool derived = terms.size() > 1 && std::ranges::any_of(terms, [&](auto& term) {
+                           return dim_names.contains(term.back());
+                         });
+    if (dim.name.empty() || dim.name == "?") {
+      flags.insert(fmt::format("--shape {}=SHAPE (it is {})", input.name, describe(*input.shape)));
+    } else if (!derived || flags.empty()) {
+      flags.insert(fmt::format(
+          "--dim {}=N", dim.name.find(' ') == std::string::npos ? dim.name : quote(dim.name)));
+    }
+  }
+  return shape;
 }
 
 }  // namespace anesim::compiler

@@ -1,6 +1,8 @@
 // Settles the type of each input from the model, the flags and the given files.
 #pragma once
 
+#include <set>
+
 #include "anesim/compiler/import/import.hpp"
 
 namespace anesim::compiler {
@@ -18,6 +20,11 @@ class InputTypes {
 
  private:
   void learn(const OnnxValue& input, const Shape& shape, std::string_view from);
+  void learn_from_options(const OnnxValue& input, const ImportOptions& options);
+
+  /// Adds to `flags` the flag that would fix each dimension that is still open.
+  Shape declared_shape(const OnnxValue& input, const std::set<std::string>& dim_names,
+                       std::set<std::string>& flags) const;
 
   std::map<std::string, int64_t> dims_;
   std::vector<std::pair<std::string, Type>> inputs_;

@@ -59,6 +59,19 @@ TableLayer parse_row(const CsvRow& row, std::span<const std::string_view> column
   return layer;
 }
 
+void refuse_total_row(const std::vector<TableLayer>& layers) {
+  const TableLayer& last = layers.back();
+  const std::string name = lower_case(last.name);
+  int64_t sum = 0;
+  for (const TableLayer& layer : std::span(layers).first(layers.size() - 1)) sum += layer.sizes[0];
+  if ((name.find("total") != std::string::npos || name == "sum") && last.sizes[0] == sum) {
+    refuse(
+        "line {}: it is the total of the rows above, and no layer; delete it, or rename it if it "
+        "is one",
+        last.line);
+  }
+}
+
 NodeId add_layer(Builder& b, const TableLayer& layer, const std::string& name,
                  const ImportOptions& options) {
   const Shape& n = layer.sizes;
@@ -113,6 +126,7 @@ std::vector<TableLayer> read_layer_table(std::string_view bytes) {
                           : parse_row(row, kGemmColumns, header);
     }));
   }
+  refuse_total_row(layers);
   return layers;
 }
 

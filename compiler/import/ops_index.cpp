@@ -141,6 +141,13 @@ Attrs scatter_attrs(const Call& call) {
   return reduction == "none" ? Attrs{} : Attrs{{"fn", reduction}};
 }
 
+Outputs scatter_nd(Call& call) {
+  // A descriptor needs the address of a cache's new rows.
+  const bool is_cache = call.options.has_states && call.b[call.in()].op == Op::input;
+  if (is_cache && !call.b.is_constant(call.in(1)) && call.can_be_constant(1)) call.value(1);
+  return {call.b.add(Op::scatter_nd, call.all_inputs(), scatter_attrs(call))};
+}
+
 Outputs scatter_elements(Call& call) {
   Builder& b = call.b;
   const Shape shape = b.shape(call.in(1));
@@ -210,9 +217,7 @@ void add_index_operators(OperatorTable& table) {
     return Outputs{call.b.add(Op::gather_nd, call.all_inputs(),
                               {{"batch_axes", call.attrs.integer("batch_dims", 0)}})};
   };
-  table["ScatterND"] = [](Call& call) {
-    return Outputs{call.b.add(Op::scatter_nd, call.all_inputs(), scatter_attrs(call))};
-  };
+  table["ScatterND"] = scatter_nd;
   table["ScatterElements"] = table["Scatter"] = scatter_elements;
   table["Trilu"] = trilu;
   table["EyeLike"] = eye_like;

@@ -31,16 +31,17 @@ NodeId Builder::append(Node node) {
 NodeId Builder::fold(const Node& node) {
   std::vector<Constant> values;
   for (const NodeId input : node.inputs) {
-    if (!graph_[input].constant.is_known()) return constant(node.type, graph_[input].constant);
+    if (!graph_[input].constant.has_value()) return constant(node.type, graph_[input].constant);
     values.push_back(graph_[input].constant);
   }
-  const Constant folded = Constant::deferred([node, values] {
+  const auto compute = [node, values] {
     std::vector<Tensor> tensors;
     tensors.reserve(values.size());
     for (const Constant& value : values) tensors.push_back(value.value());
     return evaluate_node(node, tensors);
-  });
-  return constant(node.type, folded);
+  };
+  return constant(node.type,
+                  Constant::deferred(compute, !std::ranges::all_of(values, &Constant::is_known)));
 }
 
 NodeId Builder::add(Op op, std::vector<NodeId> inputs, Attrs attrs) {

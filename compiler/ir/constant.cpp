@@ -5,9 +5,9 @@ namespace anesim::compiler {
 Constant::Constant(Tensor tensor)
     : state_(std::make_shared<State>(State{nullptr, std::move(tensor)})) {}
 
-Constant Constant::deferred(std::function<Tensor()> compute) {
+Constant Constant::deferred(std::function<Tensor()> compute, bool seeded) {
   Constant constant;
-  constant.state_ = std::make_shared<State>(State{std::move(compute)});
+  constant.state_ = std::make_shared<State>(State{.compute = std::move(compute), .seeded = seeded});
   return constant;
 }
 
@@ -20,7 +20,7 @@ Constant Constant::missing(std::string weight, std::string reason) {
 
 Tensor Constant::value() const {
   expect(state_ != nullptr, "the node is not a constant");
-  if (!is_known()) {
+  if (!has_value()) {
     refuse(
         "the weight '{}' has no values ({}); use a model that has its weights, or add --random "
         "SEED for seeded ones",
@@ -30,7 +30,7 @@ Tensor Constant::value() const {
   Tensor tensor = state_->compute();
   // Keeping large results would hold several copies of the weights.
   constexpr int64_t kKept = 1 << 16;
-  if (tensor.size() <= kKept) *state_ = {nullptr, tensor};
+  if (tensor.size() <= kKept) *state_ = {.tensor = tensor, .seeded = state_->seeded};
   return tensor;
 }
 

@@ -15,14 +15,18 @@ class Constant {
   Constant() = default;
   explicit Constant(Tensor tensor);
 
-  static Constant deferred(std::function<Tensor()> compute);
+  static Constant deferred(std::function<Tensor()> compute, bool seeded = false);
 
   /// `weight` names what the model left out, and `reason` says how.
   static Constant missing(std::string weight, std::string reason);
 
-  bool is_known() const { return state_ != nullptr && state_->weight.empty(); }
+  bool has_value() const { return state_ != nullptr && state_->weight.empty(); }
 
-  /// Refuses a value that is not known.
+  /// Whether the compiler may act on the value. It may not on a seeded one, or a model's cycles
+  /// would depend on `--random`.
+  bool is_known() const { return has_value() && !state_->seeded; }
+
+  /// Refuses a missing one.
   Tensor value() const;
 
  private:
@@ -31,6 +35,7 @@ class Constant {
     Tensor tensor;
     std::string weight;
     std::string reason;
+    bool seeded = false;
   };
 
   std::shared_ptr<State> state_;

@@ -109,7 +109,7 @@ constexpr auto kRules = std::to_array<EnvelopeRule>({
   {"dynamic-slice", "a slice with run-time bounds", is_op<Op::dynamic_slice>, gate<Feature::dynamic_slice>,
    nullptr, "", "make the bounds constants, or multiply by a mask"},
   {"scatter", "scatter", is_op<Op::scatter_nd>, gate<Feature::scatter>,
-   scatter_as_concat, "slices and a concatenation, for constant indices that replace consecutive rows", "make the indices constants, or use Concat or Where"},
+   scatter_as_concat, "slices and a concatenation, for constant indices that replace consecutive rows", "use Concat or Where; for a cache, add --state and give its position with --input"},
   {"integer", "integer and index arithmetic", works_on_integers,
    [](const Target&) { return std::string("the engine's fp16 would not keep it exact"); },
    nullptr, "", "do it before or after the model, where it needs no extra dispatch"},

@@ -98,6 +98,27 @@ TEST_F(Import, ASliceWithRunTimeBoundsAndAFixedLengthStaysDynamic) {
   EXPECT_EQ(run(program, {.inputs = inputs}).outputs[0].to_vector<float>(), (Floats{4, 5, 6}));
 }
 
+TEST_F(Import, AGivenPositionLetsACacheBeUpdatedInPlace) {
+  const Model caching =
+      model(value("input", "cache", 1, {"4", "2"}) + value("input", "at", 7, {"1", "1"}) +
+            value("input", "x", 1, {"1", "2"}) + node("Relu", {"x"}, "row") +
+            node("ScatterND", {"cache", "at", "row"}, "y"));
+  Options options{.states = {{"cache", "y"}}};
+  EXPECT_EQ(compile(caching, options).calls.size(), 1);
+  options.inputs = {{"cache", Tensor(DType::f32, {4, 2})},
+                    {"at", Tensor::of<int64_t>({1, 1}, {2})},
+                    {"x", Tensor::of<float>({1, 2}, {3, 4})}};
+  const auto updated = run(caching, options);
+  EXPECT_EQ(updated.outputs[0].to_vector<float>(), (Floats{0, 0, 0, 0, 3, 4, 0, 0}));
+  EXPECT_EQ(updated.result.dram_write_bytes(), Bytes(64));
+}
+
+TEST_F(Import, SeededWeightsLeaveTheCyclesAsTheyAre) {
+  const Model scaled = model(x_ + node("Mul", {"x", "gain"}, "y") +
+                             "initializer { name: 'gain' data_type: 1 dims: 1 }");
+  EXPECT_TRUE(compile(scaled).tasks == compile(scaled, {.random = 1}).tasks);
+}
+
 TEST_F(Import, InlinesModelLocalFunctions) {
   const std::string functions =
       "functions { name: 'Leak' domain: 'local' input: 'in' output: 'out' attribute: 'slope' " +

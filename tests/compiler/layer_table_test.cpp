@@ -57,6 +57,9 @@ TEST(LayerTable, RefusesABadRowWithItsLine) {
   EXPECT_REFUSED(imported(start + "b,2,2,3,3,4,4,1\n"), "line 4: its 3x3 filter is larger");
   EXPECT_REFUSED(imported(start + "b,8,8,3,3,4,4,1,5:4\n"), "line 4: sparsity");
   EXPECT_REFUSED(imported(start + "\"b,8,8\n"), "line 4: a quote is never closed");
+  EXPECT_REFUSED(imported("a,#DIV/0!,2,3\nb,1,2,3\n"),
+                 "line 1: M: '#DIV/0!' is not a whole number");
+  EXPECT_REFUSED(imported("a,1,2,3\nb,1,2,3\nTotal,2,4,6\n"), "line 3: it is the total");
   EXPECT_REFUSED(imported("name,M,N,K\n"), "no layer rows");
 }
 
