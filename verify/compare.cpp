@@ -30,7 +30,7 @@ Precision compare_values(const Tensor& actual, const Tensor& reference, bool mas
   const Tensor b = reference.cast(DType::f32);
   const std::span<const float> engine = a.elements<float>();
   const std::span<const float> exact = b.elements<float>();
-  constexpr float kMasked = -kHalfMax / 8;
+  constexpr float kMasked = kHalfMax / 8;
 
   Precision precision;
   double difference = 0;
@@ -40,7 +40,8 @@ Precision compare_values(const Tensor& actual, const Tensor& reference, bool mas
   for (std::size_t i = 0; i < exact.size(); ++i) {
     const double x = engine[i];
     const double y = exact[i];
-    if (!std::isfinite(y) || (masked && x <= kMasked && y <= kMasked)) continue;
+    if (!std::isfinite(y) || (masked && (std::max(x, y) <= -kMasked || std::min(x, y) >= kMasked)))
+      continue;
     precision.largest = std::max(precision.largest, std::abs(y));
     if (!std::isfinite(x)) {
       ++precision.overflows;

@@ -14,8 +14,8 @@ struct Mismatches {
 /// Bit for bit, in `actual`'s dtype. All NaNs are alike.
 Mismatches compare_bits(const Tensor& actual, const Tensor& expected);
 
-/// With `masked`, elements that are hugely negative on both sides count as equal, as a softmax
-/// will make them so.
+/// With `masked`, elements that are huge on both sides count as equal. They are masks, and the
+/// softmax after them shows whether they mattered.
 Precision compare_values(const Tensor& actual, const Tensor& reference, bool masked = false);
 
 }  // namespace anesim::verify

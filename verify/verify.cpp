@@ -56,6 +56,19 @@ Failure diagnose(const Node& node, const Precision& precision, const isa::Numeri
                              precision.largest),
         .remedy = "scale them up before this node, and fold the factor into a later layer or norm"};
   }
+  const auto has_table = [](const compiler::Unary& f) {
+    return f.fn >= compiler::UnaryFn::sigmoid && f.fn <= compiler::UnaryFn::erf;
+  };
+  constexpr double kTableError = 0.006;
+  if (precision.max_error < kTableError &&
+      (has_table(node.epilogue.pre) || has_table(node.epilogue.post) ||
+       (node.op == Op::unary && has_table(node.unary())))) {
+    return {
+        .cause = cause +
+                 "; its activation table has a fixed absolute error, which is large for values "
+                 "this small",
+        .remedy = "use ReLU, which is exact, or keep its inputs out of the function's flat tail"};
+  }
   return {.cause = cause,
           .remedy =
               "large terms cancel here, or small ones underflow: centre or rescale its inputs, or "

@@ -27,7 +27,7 @@ class Spacing {
 
   double weight() const { return sums_.back(); }
 
-  double knot(int index, int segments) const {
+  double knot(double index, double segments) const {
     if (index == segments) return from_ + kCells * width_;
     const double wanted = weight() * index / segments;
     const auto cell = std::ranges::upper_bound(sums_, wanted) - sums_.begin() - 1;
@@ -76,17 +76,23 @@ struct Tail {
   double start = 0;
 };
 
-/// The end segments lie on the function's asymptotes, and 0 is a knot, as many functions bend
-/// there.
+/// The end segments lie on the function's asymptotes. A function with a kink at 0 has a knot
+/// there. Any other has its tangent there, which keeps small inputs accurate in relative terms.
 Table over_real_line(const Function& f, double scale) {
   const Tail low(f, -scale);
   const Tail high(f, scale);
   const Spacing left(f, low.start, 0);
   const Spacing right(f, 0, high.start);
+  constexpr double kNear = 1e-6;
+  const double slope = (f(kNear) - f(-kNear)) / (2 * kNear);
+  const bool smooth = std::abs((f(kNear) - f(0)) / kNear - slope) < 1e-4;
+
+  // The place of 0 among the knots, which is between two of them for a tangent.
   constexpr int kInner = kKnots - 3;
-  const int zero = 1 + std::clamp(static_cast<int>(std::lround(kInner * left.weight() /
-                                                               (left.weight() + right.weight()))),
-                                  1, kInner - 1);
+  const double share = kInner * left.weight() / (left.weight() + right.weight());
+  const double zero =
+      1 + std::clamp(smooth ? std::floor(share) : std::round(share), 1.0, kInner - 2.0) +
+      (smooth ? 0.5 : 0);
 
   Table table;
   table.x.front() = static_cast<float>(2 * low.start);
@@ -101,12 +107,14 @@ Table over_real_line(const Function& f, double scale) {
     return (f(a) + f(b)) / 2 - f((a + b) / 2);
   };
   for (int i = 0; i < kKnots; ++i) {
-    double y = f(table.x[i]);
+    double y = 0;
     if (i < 2 || i >= kKnots - 2) {
       y = (i < 2 ? low : high).line(table.x[i]);
-    } else if (i != zero) {
+    } else if (std::abs(i - zero) < 1) {
+      y = f(0) + slope * table.x[i];
+    } else {
       // Chords all lie on one side of a curve. Moving the knots halves the error and its bias.
-      y -= 0.3 * (sag(i - 1) + sag(i));
+      y = f(table.x[i]) - 0.3 * (sag(i - 1) + sag(i));
     }
     table.y[i] = static_cast<float>(y);
   }

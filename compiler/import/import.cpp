@@ -103,6 +103,12 @@ class Importer {
       const NodeId id = value(output.name);
       graph_.outputs.push_back({output.name, id, output.dtype.value_or(builder_.dtype(id))});
     }
+    const bool is_empty = std::ranges::all_of(
+        graph_.outputs, [&](const Output& output) { return graph_[output.node].size() == 0; });
+    for (const auto& [name, size] : options_.dims) {
+      if (is_empty && size == 0)
+        refuse("--dim {}=0 leaves every output empty; give a size of at least 1", name);
+    }
     return without_dead_nodes(std::move(graph_));
   }
 

@@ -56,8 +56,10 @@ Shape windowed_shape(const WindowAttrs& window, const Type& x, int64_t channels)
   for (std::size_t i = 0; i < window.kernel.size(); ++i) {
     const int64_t padded = x.shape[i + 2] + window.before[i] + window.after[i];
     if (padded < window.reach(i)) {
-      refuse("its {} kernel is larger than its padded {} input", format_shape(window.kernel),
-             format_shape(x.shape));
+      refuse(
+          "along axis {} its kernel reaches over {} elements, with its dilation, and its padded "
+          "input has {}",
+          i + 2, window.reach(i), padded);
     }
     shape.push_back((padded - window.reach(i)) / window.strides[i] + 1);
   }

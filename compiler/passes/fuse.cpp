@@ -39,6 +39,10 @@ std::optional<Tail> as_tail(Builder& b, const Node& node) {
   if (node.op == Op::transpose) return Tail{.input = x, .transpose = node.attrs.list("order")};
   if (!is_float(node.type.dtype)) return std::nullopt;
   if (node.is(UnaryFn::neg)) return Tail{.input = x, .gain = b.scalar(-1, DType::f32)};
+  // A step function needs its input rounded, or 41 * (1 / 41) would floor to 0.
+  if (node.is(UnaryFn::floor) || node.is(UnaryFn::ceil) || node.is(UnaryFn::round) ||
+      node.is(UnaryFn::sign))
+    return std::nullopt;
   if (node.op == Op::unary) return Tail{x, node.unary()};
   if (node.op != Op::binary || node.fn<BinaryFn>() > BinaryFn::div) return std::nullopt;
 

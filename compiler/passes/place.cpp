@@ -51,15 +51,18 @@ Graph place(const Graph& graph, const PassContext& context) {
     // A reshape runs nowhere, so it only passes its readers on.
     const bool joins =
         !node.on_host && node.op != Op::reshape && host_reads[id] && (is_index[id] || hosted[id]);
-    if (joins) {
+    const bool compares = !node.on_host && is_index[id] && node.op == Op::binary &&
+                          is_comparison(node.fn<BinaryFn>()) &&
+                          is_float(graph[node.inputs[0]].type.dtype);
+    if (joins || compares) {
       node.on_host = true;
+      const char* why =
+          is_index[id] ? "index work that ends in a comparison or on the host, where it stays exact"
+                       : "data movement between operators on the host, where it saves a dispatch";
       context.remarks.missed(
           "host-neighbour", {graph.label(node)},
-          {is_index[id] ? "index work that the host goes on with: it stays exact there, and saves "
-                          "a dispatch. It runs on the host"
-                        : "data movement between operators on the host: it saves a dispatch there. "
-                          "It runs on the host",
-           "mend the operator that reads it", engine_bytes(node)});
+          {fmt::format("{}. It runs on the host", why),
+           "compute it before the model, or mend the operator that reads it", engine_bytes(node)});
     }
     for (const NodeId input : node.inputs)
       host_reads[input] =

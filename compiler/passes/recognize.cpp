@@ -30,7 +30,7 @@ class Curve {
       for (const auto& entry : values_) {
         if (entry.first != input) found.inner.push_back(entry.first);
       }
-      return found;
+      if (has_one_gate(found.inner)) return found;
     }
     return std::nullopt;
   }
@@ -42,6 +42,21 @@ class Curve {
 
   static bool is_pointwise(const Node& node) {
     return (node.op == Op::unary || node.op == Op::binary) && node.epilogue == Epilogue{};
+  }
+
+  /// Arithmetic around one known curve cannot hide a feature between the probes. More could.
+  bool has_one_gate(const std::vector<NodeId>& inner) const {
+    std::vector<std::string> gates;
+    for (const NodeId id : inner) {
+      const Node& node = b_[id];
+      const bool arithmetic = node.op == Op::binary
+                                  ? node.fn<BinaryFn>() <= BinaryFn::div || node.is(BinaryFn::pow)
+                                  : node.is(UnaryFn::square) || node.is(UnaryFn::neg);
+      if (!arithmetic) gates.push_back(node.attrs.word("fn"));
+    }
+    return std::ranges::count(
+               names("sigmoid", "tanh", "erf", "softplus tanh", "clip", "hard_sigmoid"),
+               join(gates, " ")) > 0;
   }
 
   /// The values that reach `top` along at least two paths, as x does in x * f(x).

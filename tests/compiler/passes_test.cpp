@@ -133,6 +133,19 @@ output %y
 )");
 }
 
+TEST(Fuse, AStepFunctionSeesARoundedInput) {
+  for (const char* inner : {"binary %x %n fn=div", "unary %x fn=sqrt"}) {
+    const auto graph =
+        graph_of(fmt::format("%x = input : f32 1\n%n = constant 41 : f32 scalar\n%a = {}\n%y = "
+                             "unary %a fn=floor\noutput %y",
+                             inner));
+    EXPECT_EQ(
+        execute(graph, {}, {}, {Tensor::of<float>({1}, {41 * 41})}).outputs[0].to_vector<float>(),
+        Floats{41})
+        << inner;
+  }
+}
+
 TEST(MatmulToConv, AppliesOnlyUnderTheWorkingSet) {
   const char* text = R"(
     %x = input : f32 8x256

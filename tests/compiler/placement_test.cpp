@@ -76,6 +76,19 @@ TEST(Recognize, GeluAndSiluByTheirValues) {
             "\n%y = unary %x fn=silu\noutput %y\n");
 }
 
+TEST(Recognize, NotAFunctionThatOnlyAgreesAtTheProbes) {
+  EXPECT_FALSE(contains(after_pass("recognize", kRows + R"(
+    %twenty = constant 20 : f32 scalar
+    %away = binary %x %twenty fn=sub
+    %distance = unary %away fn=abs
+    %notch = unary %distance fn=clip beta=1.0
+    %s = unary %x fn=sigmoid
+    %gate = binary %s %notch fn=mul
+    %y = binary %x %gate fn=mul
+    output %y)"),
+                        "silu"));
+}
+
 TEST(ClampMasks, AConstantBeyondHalfIsClampedWithARemark) {
   const compiler::Graph graph = graph_of(R"(
     %x = input : f32 2x2
@@ -183,6 +196,19 @@ TEST(Host, IndexWorkStaysExactEvenThroughFloats) {
   const Execution run = execute(graph, {}, {}, {Tensor::of<int64_t>({2}, {100002, 4098})});
   EXPECT_EQ(run.outputs[0].to_vector<int64_t>(), (Shape{50001, 2049}));
   EXPECT_EQ(run.result.segments, 0);
+}
+
+TEST(Host, PositionsThatAreComparedAsFloatsStayExact) {
+  const compiler::Graph graph = graph_of(R"(
+    %i = input : i64 2
+    %limit = constant 4097 : f32 scalar
+    %f = cast %i to=f32
+    %y = binary %f %limit fn=less
+    output %y)");
+  EXPECT_EQ(execute(graph, {}, {}, {Tensor::of<int64_t>({2}, {4096, 4097})})
+                .outputs[0]
+                .to_vector<float>(),
+            (Floats{1, 0}));
 }
 
 TEST(Check, GivesTheRuleTheCostAndARemedyForEachNode) {

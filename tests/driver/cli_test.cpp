@@ -112,6 +112,7 @@ TEST_F(Cli, RefusesBadInputWithItsCause) {
                   "the model takes [batch, 3, 224, 224]");
   EXPECT_CONTAINS(fail("run resnet18 --input input=int.npy"), "the file holds i64");
   EXPECT_CONTAINS(fail("run resnet18 --output-dir out"), "--input input=FILE");
+  EXPECT_CONTAINS(fail("run resnet18 --dim batch=0"), "every output empty");
   EXPECT_CONTAINS(fail("run resnet18 --dim seq=3"), "it has: batch");
   EXPECT_CONTAINS(fail("run resnet18 --disable legalize"), "fuse");
   EXPECT_CONTAINS(fail("run resnet18 --frobnicate"), "--frobnicate");

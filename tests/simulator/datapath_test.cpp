@@ -103,6 +103,8 @@ TEST(Activations, TablesFollowTheirFunctionsOverEveryHalf) {
       {"hard_swish", [](double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }, -65504, 65504,
        0.003, 0},
       {"leaky_relu alpha=0.25", [](double x) { return x < 0 ? x / 4 : x; }, -65504, 65504, 3e-8, 0},
+      {"silu", [](double x) { return x / (1 + std::exp(-x)); }, -0.01, 0.01, 6e-8, 0.006},
+      {"tanh", [](double x) { return std::tanh(x); }, -0.01, 0.01, 6e-8, 0.001},
       {"exp", [](double x) { return std::exp(x); }, -65504, 11, 3e-8, 0.0007},
       {"log", [](double x) { return std::log(x); }, 1e-9, 65504, 0.0002, 0.0005},
       {"reciprocal", [](double x) { return 1 / x; }, 2e-5, 65504, 3e-8, 0.0008},
