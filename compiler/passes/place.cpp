@@ -1,3 +1,4 @@
+#include "anesim/compiler/passes/envelope.hpp"
 #include "anesim/compiler/passes/passes.hpp"
 
 namespace anesim::compiler {
@@ -26,6 +27,19 @@ std::vector<bool> index_work(const Graph& graph) {
   return is_index;
 }
 
+/// Marks floats that may hold integers too large for fp16.
+std::vector<bool> from_wide_integers(const Graph& graph) {
+  std::vector<bool> wide(graph.nodes.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    const bool converts = node.op == Op::cast && !is_exact_cast(graph, node);
+    wide[id] =
+        is_float(node.type.dtype) &&
+        (converts || std::ranges::any_of(node.inputs, [&](NodeId input) { return wide[input]; }));
+  }
+  return wide;
+}
+
 /// Marks values that the host has before the engine does.
 std::vector<bool> from_host(const Graph& graph) {
   std::vector<bool> hosted(graph.nodes.size());
@@ -43,6 +57,7 @@ std::vector<bool> from_host(const Graph& graph) {
 Graph place(const Graph& graph, const PassContext& context) {
   const std::vector<bool> is_index = index_work(graph);
   const std::vector<bool> hosted = from_host(graph);
+  const std::vector<bool> wide = from_wide_integers(graph);
   Graph result = graph;
   std::vector<bool> host_reads(graph.nodes.size());
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
@@ -53,7 +68,7 @@ Graph place(const Graph& graph, const PassContext& context) {
         !node.on_host && node.op != Op::reshape && host_reads[id] && (is_index[id] || hosted[id]);
     const bool compares = !node.on_host && is_index[id] && node.op == Op::binary &&
                           is_comparison(node.fn<BinaryFn>()) &&
-                          is_float(graph[node.inputs[0]].type.dtype);
+                          (wide[node.inputs[0]] || wide[node.inputs[1]]);
     if (joins || compares) {
       node.on_host = true;
       const char* why =

@@ -211,6 +211,16 @@ TEST(Host, PositionsThatAreComparedAsFloatsStayExact) {
             (Floats{1, 0}));
 }
 
+TEST(Host, AComparisonOfMasksStaysOnTheEngine) {
+  const compiler::Graph graph = graph_of(R"(
+    %m = input : bool 2
+    %zero = constant 0 : f32 scalar
+    %f = cast %m to=f32
+    %y = binary %f %zero fn=equal
+    output %y)");
+  EXPECT_TRUE(execute(graph).program.calls.empty());
+}
+
 TEST(Check, GivesTheRuleTheCostAndARemedyForEachNode) {
   const Check report = check(Model::from_graph("picker", graph_of(kTopK)));
   const Finding& finding = report.targets.at(0).findings.at(0);

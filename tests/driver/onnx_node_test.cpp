@@ -18,11 +18,11 @@ constexpr std::array kEffectsOfHalf{
 
 /// The same, for cases that only later versions of ONNX have.
 constexpr std::array kLaterDifferences{
-    // The expansions take exp(60), or add 1e-9, which are beyond fp16.
+    // The expansions take exp(60), which is beyond fp16.
     "reduce_log_sum_exp_default_axes_keepdims_example_expanded",
     "reduce_log_sum_exp_do_not_keepdims_example_expanded",
     "reduce_log_sum_exp_keepdims_example_expanded",
-    "reduce_log_sum_exp_negative_axes_keepdims_example_expanded", "mvn_zero_variance_expanded",
+    "reduce_log_sum_exp_negative_axes_keepdims_example_expanded",
     // The case counts taps that hang over the padding. ONNX Runtime does not, and nor does anesim.
     "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"};
 
