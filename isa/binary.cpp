@@ -116,7 +116,7 @@ std::string encode(const Program& program) {
   Encoder encoder;
   encoder.bytes.resize(kHeaderSize);
   read_fields(program, encoder);
-  const std::string_view body = std::string_view(encoder.bytes).substr(kHeaderSize);
+  const std::string_view body = std::string_view{encoder.bytes}.substr(kHeaderSize);
   std::string header(kMagic);
   append(header, kFormatVersion, 4);
   append(header, body.size(), 8);

@@ -107,7 +107,7 @@ Outputs einsum(Call& call) {
   std::string equation = call.attrs.word("equation");
   std::erase(equation, ' ');
   const auto arrow = equation.find("->");
-  const auto texts = split(std::string_view(equation).substr(0, arrow), ',');
+  const auto texts = split(std::string_view{equation}.substr(0, arrow), ',');
   if (texts.size() != call.inputs.size())
     refuse("its equation has {} terms for {} inputs", texts.size(), call.inputs.size());
 

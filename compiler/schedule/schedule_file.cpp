@@ -26,7 +26,7 @@ void add_placement(const Network& network, const Schedule& schedule, int layer, 
 
 class Reader {
  public:
-  explicit Reader(const Network& network) : network_(network) {
+  explicit Reader(const Network& network) {
     for (int layer = 0; layer < std::ssize(network.layers); ++layer)
       layers_[network.name_of_layer(layer)] = layer;
   }
@@ -131,7 +131,6 @@ class Reader {
     return steps;
   }
 
-  const Network& network_;
   std::map<std::string, int> layers_;
 };
 
