@@ -18,6 +18,12 @@ Constant Constant::missing(std::string weight, std::string reason) {
   return constant;
 }
 
+Constant Constant::stored_as(Quantised form) const {
+  Constant constant = *this;
+  constant.quantised_ = std::make_shared<const Quantised>(std::move(form));
+  return constant;
+}
+
 Tensor Constant::value() const {
   expect(state_ != nullptr, "the node is not a constant");
   if (!has_value()) {

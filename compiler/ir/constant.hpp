@@ -10,6 +10,8 @@
 
 namespace anesim::compiler {
 
+struct Quantised;
+
 class Constant {
  public:
   Constant() = default;
@@ -29,6 +31,10 @@ class Constant {
   /// Refuses a missing one.
   Tensor value() const;
 
+  /// How the model stores it, if that is as integer codes.
+  const Quantised* quantised() const { return quantised_.get(); }
+  Constant stored_as(Quantised form) const;
+
  private:
   struct State {
     std::function<Tensor()> compute;
@@ -39,6 +45,17 @@ class Constant {
   };
 
   std::shared_ptr<State> state_;
+  std::shared_ptr<const Quantised> quantised_;
+};
+
+/// An already-compressed constant, whose value is `(codes - zero) * scale`.
+struct Quantised {
+  Constant codes;  ///< i8 or u8, in the constant's shape.
+  Constant scale;  ///< Of the same rank, with one element for each block.
+  Constant zero;   ///< In the codes' dtype and the scale's shape.
+  Shape block;     ///< The indices along each axis that share a scale. Last blocks may be short.
+  int bits = 8;
+  bool symmetric = true;  ///< Whether the codes are signed and every zero point is 0.
 };
 
 }  // namespace anesim::compiler

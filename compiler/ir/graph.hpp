@@ -10,6 +10,8 @@
 #include "anesim/compiler/ir/constant.hpp"
 #include "anesim/compiler/ir/dag.hpp"
 #include "anesim/compiler/ir/functions.hpp"
+#include <memory>
+#include <optional>
 
 namespace anesim::compiler {
 
@@ -47,7 +49,18 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
-/// The slots after a layer's operator: `transpose(post(gain * pre(x) + offset))`.
+/// 8-bit integers take a byte on the engine, and every other value is an fp16 there.
+constexpr bool is_8_bit(DType dtype) { return dtype == DType::i8 || dtype == DType::u8; }
+constexpr DType engine_dtype(DType dtype) { return is_8_bit(dtype) ? dtype : DType::f16; }
+
+/// An 8-bit code stands for `(code - zero) * scale`.
+struct Affine {
+  float scale = 1;
+  int64_t zero = 0;
+  bool operator==(const Affine&) const = default;
+};
+
+/// The slots after a layer's operator: `requantise(transpose(post(gain * pre(x) + offset)))`.
 /// The gain and the offset are constants at the end of the node's inputs, in that order.
 struct Epilogue {
   Unary pre;
@@ -55,9 +68,12 @@ struct Epilogue {
   bool has_offset = false;
   Unary post;
   Shape transpose;
+  std::optional<Affine> requantise;  ///< Its result has the node's dtype, i8 or u8.
 
   bool operator==(const Epilogue&) const = default;
 };
+
+struct StoredWeights;
 
 struct Node {
   Op op = Op::input;
@@ -70,6 +86,10 @@ struct Node {
   NodeId origin = -1;  ///< The node of the imported graph that has the same value, if one has.
   std::string name;
   std::vector<int> sources;  ///< Indices into `Graph::sources`; the first is the main one.
+  /// How the first arguments are read, where they are 8-bit codes. Any other has the default.
+  std::vector<Affine> dequantise;
+  /// Of a product whose weight the kernel DMA decodes.
+  std::shared_ptr<const StoredWeights> weights;
 
   const Shape& shape() const { return type.shape; }
   int64_t rank() const { return std::ssize(type.shape); }
@@ -80,6 +100,11 @@ struct Node {
     return std::span(inputs).first(inputs.size() - (epilogue.has_gain ? 1 : 0) -
                                    (epilogue.has_offset ? 1 : 0));
   }
+  Affine reading_of(std::size_t argument) const {
+    return argument < dequantise.size() ? dequantise[argument] : Affine{};
+  }
+  /// Whether a product sums in int32. Its arguments are then read with a scale of 1.
+  bool sums_integers() const { return attrs.has("integer"); }
   NodeId gain() const { return inputs[arguments().size()]; }
   NodeId offset() const { return inputs.back(); }
 

@@ -6,13 +6,19 @@
 
 namespace anesim::compiler {
 
+struct WeightChoices;
+
 struct PassContext {
   const isa::Target& target;
   Remarks& remarks;
+  const WeightChoices* weights = nullptr;
+  bool int8_activations = false;  ///< Whether to time the model as if it were quantised.
 };
 
 /// The size of a value as the engine stores it.
-inline Bytes engine_bytes(const Node& node) { return Bytes(node.size() * size_of(DType::f16)); }
+inline Bytes engine_bytes(const Node& node) {
+  return Bytes(node.size() * size_of(engine_dtype(node.type.dtype)));
+}
 
 /// Removes what does nothing, merges chains of movement, and spells each operation one way.
 Graph canonicalize(const Graph& graph, const PassContext& context);

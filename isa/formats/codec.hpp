@@ -1,0 +1,61 @@
+// Encodes and decodes tiles of a weight matrix. What loses precision happens once for the whole
+// matrix, so that how it is cut into tiles changes no value.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "anesim/base/tensor.hpp"
+#include "anesim/base/units.hpp"
+#include "anesim/isa/formats/pruning.hpp"
+#include "anesim/isa/formats/weight_format.hpp"
+
+namespace anesim::isa {
+
+/// A whole matrix in the terms of its format. Every tensor is dense.
+struct CodedMatrix {
+  /// Lossless formats: the weights as f16, or as i8. Others: the codes, as i8 for an affine
+  /// format without zero points, and otherwise as u8.
+  Tensor codes;
+  Tensor scales;   ///< Affine: f32 [rows, blocks of a row]. A block's is rounded to fp16 in use.
+  Tensor zeros;    ///< Affine with zero points: u8, shaped as the scales.
+  Tensor palette;  ///< Palette: f16, with an entry for each code.
+};
+
+/// Finds the scales or the palette for a two-axis `matrix` of any float dtype; a lossless format
+/// also takes i8. A weight that is 0 stays 0.
+CodedMatrix fit(const WeightFormat& format, const Tensor& matrix);
+/// What decoding every tile gives: f16, or i8 from a lossless format that was given i8.
+Tensor weights_of(const WeightFormat& format, const CodedMatrix& matrix);
+
+/// The part of a matrix that is encoded as one: some of its rows, and a run of columns.
+struct MatrixTile {
+  Shape rows;
+  int64_t first_column = 0;
+  int64_t columns = 0;
+};
+
+struct EncodedSize {
+  Bytes bytes;
+  int64_t values = 0;  ///< Stored values or codes, explicit zeros included.
+};
+
+struct EncodedTile {
+  std::string bytes;
+  int64_t values = 0;
+};
+
+/// The bytes need nothing beside the format and the tile's place to be decoded.
+EncodedTile encode_tile(const WeightFormat& format, const CodedMatrix& matrix,
+                        const MatrixTile& tile);
+/// Fills the dense two-axis `weights`, which is f16, or i8 if a lossless format was given i8.
+/// Refuses damaged bytes.
+void decode_tile(const WeightFormat& format, std::span<const std::byte> bytes, int64_t first_column,
+                 const Tensor& weights);
+/// The size without the weights. It is exact for every kind but `sparse`, for which it is the
+/// expected size when the weights that `pruning` keeps lie at random. `dtype` is f16 or i8.
+EncodedSize estimate_tile(const WeightFormat& format, int64_t rows, int64_t first_column,
+                          int64_t columns, const Pruning& pruning, DType dtype);
+
+}  // namespace anesim::isa

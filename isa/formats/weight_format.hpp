@@ -1,0 +1,59 @@
+// How a matrix of weights is stored: one of the engine's codecs, or a sparse format expression.
+// A row is an output channel, and a column is a tap of an input channel.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "anesim/base/enum.hpp"
+#include "anesim/base/math.hpp"
+
+namespace anesim::isa {
+
+/// The decoders that a target may have. `sparse` serves every format expression but the mask.
+enum class Decoder : std::uint8_t { int8, blockwise, lut4, lut8, mask, sparse };
+constexpr auto enum_names(Decoder /*tag*/) {
+  return names("int8", "blockwise", "lut4", "lut8", "mask", "sparse");
+}
+
+/// A weight is `(code - zero) * scale`, rounded to fp16.
+struct AffineCodes {
+  int bits = 8;            ///< 4 or 8.
+  int64_t block = 0;       ///< Columns that share an fp16 scale. With 0, a row shares an fp32 one.
+  bool has_zero = false;   ///< Whether a zero point goes with each scale. Codes are then unsigned.
+  bool operator==(const AffineCodes&) const = default;
+};
+
+/// A format that has been parsed, validated and planned. Copies share the plan.
+class WeightFormat {
+ public:
+  enum class Kind : std::uint8_t { dense, affine, palette, sparse };
+  struct Plan;
+
+  /// Dense fp16.
+  WeightFormat();
+  /// Takes a name or an expression, and refuses one that is malformed or not invertible.
+  /// Each text is planned once in a process.
+  static WeightFormat parse(std::string_view text);
+  static WeightFormat of(const AffineCodes& codes);
+
+  /// The shortest text that parses to this format.
+  const std::string& name() const;
+  Kind kind() const;
+  bool is_lossless() const { return kind() == Kind::dense || kind() == Kind::sparse; }
+  /// For any kind but `dense`.
+  Decoder decoder() const;
+  const Plan& plan() const { return *plan_; }
+
+ private:
+  explicit WeightFormat(std::shared_ptr<const Plan> plan) : plan_(std::move(plan)) {}
+
+  std::shared_ptr<const Plan> plan_;
+};
+
+/// The formats that have a name, dense fp16 first.
+std::vector<WeightFormat> named_formats();
+
+}  // namespace anesim::isa
