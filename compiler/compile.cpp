@@ -1,6 +1,7 @@
 #include "anesim/compiler/compile.hpp"
 
 #include "anesim/compiler/emit/emit.hpp"
+#include "anesim/compiler/passes/compress.hpp"
 #include "anesim/compiler/passes/passes.hpp"
 #include "anesim/compiler/schedule/policy.hpp"
 #include "anesim/compiler/schedule/schedule_file.hpp"
@@ -27,6 +28,8 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"legalize", required, legalize},
     {"place", required, place},
     {"fuse", optional, fuse},
+    // After fusion, which leaves every kernel final, and before a matmul's is transposed.
+    {"compress", required, compress},
     // These two read the SRAM size, so they follow fusion and keep every bit.
     {"matmul-to-conv", optional, matmul_to_conv},
     {"split-rows", required, split_rows},
@@ -62,7 +65,7 @@ Compilation compile(Graph graph, const isa::Target& target, const CompileOptions
   for (const Pass& pass : kPasses) {
     remarks.begin_pass(pass.name);
     if (std::ranges::count(options.disabled, pass.name) == 0)
-      graph = pass.run(graph, {target, remarks});
+      graph = pass.run(graph, {target, remarks, &options.weight_choices, options.int8_activations});
     finish(pass.name);
   }
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "anesim/compiler/ir/graph.hpp"
+#include "anesim/compiler/passes/weight_choices.hpp"
 #include "anesim/compiler/remarks.hpp"
 
 namespace anesim::compiler {
@@ -20,6 +21,8 @@ struct CompileOptions {
 
   std::string pins;  ///< A schedule file's text.
   bool save_schedule = false;
+  WeightChoices weight_choices;
+  bool int8_activations = false;
 };
 
 struct Compilation {

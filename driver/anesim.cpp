@@ -35,6 +35,7 @@ compiler::Graph interface_of(const isa::Program& program, const NamedTensors& gi
 isa::Program compile(const Model& model, const Options& options) {
   Imported imported = import_model(model, options);
   const bool has_weights =
+      options.activation_format != "int8" &&
       std::ranges::all_of(imported.graph.nodes, [](const compiler::Node& node) {
         return node.op != compiler::Op::constant || node.constant.has_value();
       });

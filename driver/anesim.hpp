@@ -38,6 +38,12 @@ struct Options {
   /// Sees the graph as imported and after each pass.
   std::function<void(std::string_view pass, const compiler::Graph&)> after_pass;
 
+  /// For every layer, and then a YAML file with choices for single ones. Empty means unset.
+  std::string weight_format;
+  std::string prune;
+  std::string weights;
+  std::string activation_format = "fp16";
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 

@@ -16,6 +16,10 @@ std::vector<isa::Setting> describe(const Options& options, const compiler::Graph
   std::vector<isa::Setting> settings{{"policy", options.policy}};
   if (!options.disable.empty()) settings.push_back({"disable", join(options.disable, ",")});
   if (options.random) settings.push_back({"random", std::to_string(*options.random)});
+  if (!options.weight_format.empty()) settings.push_back({"weight_format", options.weight_format});
+  if (!options.prune.empty()) settings.push_back({"prune", options.prune});
+  if (options.activation_format != "fp16")
+    settings.push_back({"activation_format", options.activation_format});
   for (const auto& [input, output] : options.states) settings.push_back({"state." + input, output});
   for (const auto& [name, size] : options.dims)
     settings.push_back({"dim." + name, std::to_string(size)});
@@ -88,6 +92,21 @@ Imported import_model(const Model& model, const Options& options) {
   return imported;
 }
 
+compiler::WeightChoices weight_choices_of(const Options& options) {
+  using compiler::WeightChoice;
+  compiler::WeightChoices choices;
+  if (!options.weights.empty()) {
+    const Storage file = read_file(options.weights);
+    choices = within(options.weights,
+                     [&] { return compiler::WeightChoices::parse(decode_text(file.text())); });
+  }
+  choices.model.override_with(
+      within("--weight-format", [&] { return WeightChoice::parse(options.weight_format, ""); }));
+  choices.model.override_with(
+      within("--prune", [&] { return WeightChoice::parse("", options.prune); }));
+  return choices;
+}
+
 compiler::Compilation compile_graph(const Model& model, Imported imported, const Options& options,
                                     bool weights) {
   within("--policy", [&] { choose(options.policy, names("ane", "best")); });
@@ -104,6 +123,17 @@ compiler::Compilation compile_graph(const Model& model, Imported imported, const
     settings.push_back(
         {"schedule", fmt::format("{} {:016x}", options.schedule, hash_bytes(how.pins))});
   }
+  how.weight_choices = weight_choices_of(options);
+  if (!options.weights.empty())
+    settings.push_back({"weights", fmt::format("{} {:016x}", options.weights,
+                                               hash_bytes(read_file(options.weights).text()))});
+  how.int8_activations = within("--activation-format", [&] {
+    return choose(options.activation_format, names("fp16", "int8")) == 1;
+  });
+  if (how.int8_activations && weights)
+    refuse(
+        "--activation-format int8 has no scales, so it gives timing only; leave out --input and "
+        "--random, or quantise the model");
   how.save_schedule = !options.save_schedule.empty();
   compiler::Compilation compilation = within(model.name(), [&] {
     return compiler::compile(std::move(imported.graph), target, how, std::move(imported.remarks));

@@ -12,6 +12,8 @@ struct Imported {
 
 Imported import_model(const Model& model, const Options& options);
 
+compiler::WeightChoices weight_choices_of(const Options& options);
+
 compiler::Compilation compile_graph(const Model& model, Imported imported, const Options& options,
                                     bool weights);
 

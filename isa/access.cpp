@@ -35,6 +35,18 @@ void add_slots(std::vector<Access>& accesses, const Task& task, const Grid& grid
   }
 }
 
+/// Chunks that follow each other in memory are one access.
+void add_chunks(std::vector<Access>& accesses, const Operand& operand, Job first, Job last) {
+  for (auto chunk = operand.chunks.begin(); chunk != operand.chunks.end();) {
+    const Address start = chunk->address;
+    Address end = start;
+    for (; chunk != operand.chunks.end() && chunk->address == end; ++chunk) end = end + chunk->size;
+    if (end > start)
+      accesses.push_back(
+          {operand.role, Space::dram, {start, end - start}, false, false, first, last});
+  }
+}
+
 /// How many steps of each stage are known to have started, or to have finished.
 using Progress = EnumArray<Stage, int64_t>;
 
@@ -60,6 +72,7 @@ std::vector<Access> accesses_of(const Task& task) {
     for (const Piece& piece : operand.pieces) {
       add_blocks(accesses, operand, piece, box, operand.written(), false, first, last);
     }
+    add_chunks(accesses, operand, first, last);
     if (operand.staged()) add_slots(accesses, task, grid, operand);
   }
   return accesses;

@@ -147,10 +147,7 @@ Program assemble(std::string_view text) {
     refuse("assembly text begins with a 'program' line; 'anesim disasm' prints an example");
   }
   RecordParser parser(lines);
-  parser.read("version", [](std::string_view word) {
-    if (parse_integer(word) != kFormatVersion)
-      refuse("this anesim reads version {}", kFormatVersion);
-  });
+  parser.read("version", [](std::string_view word) { check_version(parse_integer(word)); });
   return fill_program(parser);
 }
 

@@ -15,7 +15,7 @@ void append(std::string& bytes, std::uint64_t value, int width) {
   for (int i = 0; i < width; ++i, value >>= 8U) bytes += static_cast<char>(value & 0xffU);
 }
 
-class Encoder final : public FieldVisitor {
+class FieldEncoder final : public FieldVisitor {
  public:
   std::string bytes;
 
@@ -52,10 +52,12 @@ class Encoder final : public FieldVisitor {
   }
 };
 
-class Decoder final : public FieldVisitor {
+class FieldDecoder final : public FieldVisitor {
  public:
-  explicit Decoder(Storage bytes) : bytes_(std::move(bytes)) {}
+  explicit FieldDecoder(Storage bytes) : bytes_(std::move(bytes)) {}
 
+  void read_version() { check_version(version_ = number(4)); }
+  int64_t version() const override { return version_; }
   int64_t remaining() const { return bytes_.size() - position_; }
 
   int64_t number(int width) {
@@ -100,20 +102,29 @@ class Decoder final : public FieldVisitor {
 
   Storage bytes_;
   int64_t position_ = 0;
+  int64_t version_ = 0;
 };
 
 }  // namespace
 
+void check_version(int64_t version) {
+  if (version >= 1 && version <= kFormatVersion) return;
+  refuse(
+      "it has format version {}, and this anesim reads versions 1 to {}; use a newer anesim, or "
+      "compile the model again",
+      version, kFormatVersion);
+}
+
 bool is_program_file(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
 std::string encode(const Task& task) {
-  Encoder encoder;
+  FieldEncoder encoder;
   read_fields(task, encoder);
   return std::move(encoder.bytes);
 }
 
 std::string encode(const Program& program) {
-  Encoder encoder;
+  FieldEncoder encoder;
   encoder.bytes.resize(kHeaderSize);
   read_fields(program, encoder);
   const std::string_view body = std::string_view{encoder.bytes}.substr(kHeaderSize);
@@ -127,14 +138,9 @@ std::string encode(const Program& program) {
 Program decode(const Storage& file) {
   if (!is_program_file(file.text()))
     refuse("it is not an anesim program; make one with 'anesim compile'");
-  Decoder decoder(file);
+  FieldDecoder decoder(file);
   decoder.number(kMagic.size());
-  if (const int64_t version = decoder.number(4); version != kFormatVersion) {
-    refuse(
-        "it has format version {}, and this anesim reads version {}; use a newer anesim, or "
-        "compile the model again",
-        version, kFormatVersion);
-  }
+  decoder.read_version();
   const int64_t size = decoder.number(8);
   const auto checksum = static_cast<std::uint64_t>(decoder.number(8));
   if (size != decoder.remaining()) {

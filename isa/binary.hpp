@@ -3,11 +3,13 @@
 
 #include <string>
 
+#include "anesim/isa/fields.hpp"
 #include "anesim/isa/program.hpp"
 
 namespace anesim::isa {
 
-inline constexpr std::uint32_t kFormatVersion = 1;
+/// Refuses a version that is newer than this anesim.
+void check_version(int64_t version);
 
 bool is_program_file(std::string_view bytes);
 

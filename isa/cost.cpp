@@ -54,10 +54,32 @@ int64_t position_rounds(const Tile& tile, const Target& target) {
   return ceil_div(extent[kN] * extent[kH] * extent[kW], target.engine.positions_per_cycle);
 }
 
-int64_t operations_of(const Task& task, const Tile& tile) {
+double share_multiplied(const Task& task, const Target& target) {
+  return target.engine.zero_skipping ? task.products.density : 1;
+}
+
+int64_t share_of(int64_t count, double share) {
+  return share == 1 ? count : static_cast<int64_t>(std::ceil(static_cast<double>(count) * share));
+}
+
+int64_t rate_of(const Task& task, const Target& target) {
+  return task.sums_integers() ? target.engine.int8_rate : 1;
+}
+
+/// While the compiler weighs tilings, one chunk stands for all, and a tile takes its share of it.
+Cost chunk_cost(const Chunk& chunk, int64_t weights, const Target& target) {
+  const double share = static_cast<double>(weights) / static_cast<double>(chunk.weights);
+  const Bytes size(share_of(chunk.size.count, share));
+  Cost cost{.decoded = share_of(chunk.values, share)};
+  cost.unit = decode_cycles(size, cost.decoded, target);
+  if (size > Bytes(0)) cost.dram = burst_bytes({chunk.address, size}, target);
+  return cost;
+}
+
+int64_t operations_of(const Task& task, const Tile& tile, const Target& target) {
   if (task.op == Opcode::gather) return volume(tile.out.extent);
   const int64_t visited = volume(tile.out.extent) * tile.depth_extent * task.window.taps();
-  if (task.op == Opcode::conv) return visited;
+  if (task.op == Opcode::conv) return share_of(visited, share_multiplied(task, target));
   const bool given_statistics = task.form() == Form::row && task.find(Role::in1) != nullptr;
   return visited * (given_statistics ? 1 : info(task.op).operations);
 }
@@ -83,6 +105,7 @@ Cost& Cost::operator+=(const Cost& other) {
   banks += other.banks;
   kernel += other.kernel;
   operations += other.operations;
+  decoded += other.decoded;
   return *this;
 }
 
@@ -109,28 +132,43 @@ Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
       operand.staging.space == Space::kernel && !is_used(task, operand, tile);
   if (box.empty() || waits_for_sum) return cost;
   const int64_t element = size_of(operand.dtype);
+  if (operand.chunks.empty()) {
+    cost.unit = Cycles(ceil_div(volume(box.extent) * element, target.dma.width.count));
+  } else {
+    cost = chunk_cost(chunk_of(task, operand, tile), volume(box.extent), target);
+  }
   for (const Piece& piece : operand.pieces) add_access(cost, piece, box, element, 1, target);
   add_slot_access(cost, operand, box, 1, target);
-  cost.unit = Cycles(ceil_div(volume(box.extent) * element, target.dma.width.count));
   return cost;
+}
+
+int64_t channels_per_cycle(const Task& task, const Target& target) {
+  return target.engine.channels_per_cycle * rate_of(task, target);
+}
+
+Cycles decode_cycles(Bytes bytes, int64_t values, const Target& target) {
+  return Cycles(std::max(ceil_div(bytes.count, target.dma.width.count),
+                         share_of(values, 1 / target.weights.decode_rate)));
 }
 
 Cycles compute_cycles(const Task& task, const Tile& tile, const Target& target) {
   switch (task.unit()) {
     case Unit::mac:
-      return Cycles(rounds(tile, target.engine.channels_per_cycle, target) *
-                    position_rounds(tile, target) * tile.depth_extent * task.window.taps());
-    case Unit::planar: return Cycles(ceil_div(operations_of(task, tile), target.planar.lanes));
-    default:
       return Cycles(
-          ceil_div(volume(tile.out.extent) * size_of(DType::f16), target.dma.width.count));
+          rounds(tile, channels_per_cycle(task, target), target) * position_rounds(tile, target) *
+          share_of(tile.depth_extent * task.window.taps(), share_multiplied(task, target)));
+    case Unit::planar:
+      return Cycles(ceil_div(operations_of(task, tile, target), target.planar.lanes));
+    default:
+      return Cycles(ceil_div(volume(tile.out.extent) * size_of(task.operands.at(0).dtype),
+                             target.dma.width.count));
   }
 }
 
 Cost work_cost(const Task& task, const Tile& tile, const Target& target) {
   Cost cost;
   cost.unit = compute_cycles(task, tile, target);
-  cost.operations = operations_of(task, tile);
+  cost.operations = operations_of(task, tile, target);
   for (const Operand& operand : task.operands) {
     const int64_t times = times_accessed(task, operand, tile, target);
     if (times == 0) continue;
@@ -171,13 +209,19 @@ double host_microseconds(const HostCall& call, const Target& target) {
 }
 
 Cycles lower_bound(const Program& program) {
-  int64_t macs = 0;
-  for (const LayerInfo& layer : program.layers) {
-    if (layer.unit == Unit::mac) macs = checked_add(macs, layer.macs);
+  std::vector<double> macs(program.layers.size());
+  for (const Task& task : program.tasks) {
+    if (task.unit() != Unit::mac) continue;
+    macs[task.layer] = static_cast<double>(program.layers[task.layer].macs) *
+                       share_multiplied(task, program.target) /
+                       static_cast<double>(rate_of(task, program.target));
   }
+  const auto compute =
+      static_cast<int64_t>(std::accumulate(macs.begin(), macs.end(), 0.0) /
+                           static_cast<double>(program.target.peak_macs_per_cycle()));
   const auto traffic =
       static_cast<int64_t>(program.compulsory_bytes.real() / program.target.dram_bytes_per_cycle());
-  return Cycles(std::max(macs / program.target.peak_macs_per_cycle(), traffic));
+  return Cycles(std::max(compute, traffic));
 }
 
 }  // namespace anesim::isa

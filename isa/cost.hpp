@@ -15,6 +15,7 @@ struct Cost {
   Cycles banks;  ///< Of the SRAM, conflicts included.
   Bytes kernel;  ///< Written to or read from kernel memory.
   int64_t operations = 0;
+  int64_t decoded = 0;  ///< Stored values of an encoded kernel.
 
   Cost& operator+=(const Cost& other);
 };
@@ -28,6 +29,12 @@ Bytes burst_bytes(const Region& region, const Target& target);
 /// One DMA transfer between the operand's pieces and its staging slot.
 Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
                    const Target& target);
+
+/// The output channels that one core advances together.
+int64_t channels_per_cycle(const Task& task, const Target& target);
+
+/// The kernel DMA's own cycles for encoded bytes.
+Cycles decode_cycles(Bytes bytes, int64_t values, const Target& target);
 
 /// The cycles of the unit's arithmetic for one tile.
 Cycles compute_cycles(const Task& task, const Tile& tile, const Target& target);
@@ -43,7 +50,8 @@ Cycles dram_latency(const Target& target);
 double dispatch_microseconds(const Target& target);
 double host_microseconds(const HostCall& call, const Target& target);
 
-/// The larger of the MAC array's time at its peak rate and the time of the compulsory traffic.
+/// The larger of the MAC array's time, at its peak rate in each layer's mode, and the time of the
+/// compulsory traffic.
 Cycles lower_bound(const Program& program);
 
 }  // namespace anesim::isa

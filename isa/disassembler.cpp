@@ -30,7 +30,8 @@ class LinePrinter final : public FieldVisitor {
               std::uint8_t& value) override {
     // A reader should not have to know which choice is the default.
     add(field, choices[value]);
-    if (value != 0 || field.name != "path") always_.push_back(words.size() - 1);
+    if (value != 0 || (field.name != "path" && field.name != "sizing"))
+      always_.push_back(words.size() - 1);
   }
   void shape(const Field& field, Shape& values) override { add(field, join(values, ",")); }
   void text(const Field& field, std::string& value) override { add(field, quote(value)); }

@@ -15,6 +15,8 @@ constexpr IntegerType kU32{"u32", 4, 0, kMax32};
 constexpr IntegerType kSize32{"u32, at least 1", 4, 1, kMax32};
 constexpr IntegerType kU64{"u64", 8, 0, std::numeric_limits<int64_t>::max()};
 constexpr IntegerType kU48{"u64, below 2^48", 8, 0, kMax48};
+constexpr IntegerType kZeroPoint{"i64, -128 to 255", 8, -128, 255};
+constexpr IntegerType kSize48{"u64, 1 to 2^48", 8, 1, kMax48};
 constexpr IntegerType kI48{"i64, within 2^48", 8, -kMax48, kMax48};
 
 /// Picks the visitor's method from a member's type, so that the table is a line a field.
@@ -23,6 +25,8 @@ class Row {
   explicit Row(FieldVisitor& visitor) : visitor_(visitor) {}
 
   using Text = std::string_view;
+
+  bool is_before(int64_t version) const { return visitor_.version() < version; }
 
   void operator()(Text name, int64_t& value, const IntegerType& type, Text meaning) {
     visitor_.integers({name, meaning}, type, {&value, 1});
@@ -103,15 +107,31 @@ void fields(Row& row, Piece& r) {
   row.group("wrap", r.wrap, "Index i lies at `i % period * stride + i / period * jump`.");
 }
 
+void fields(Row& row, Affine& r) {
+  row("scale", r.scale, "1 for a convolution's operands.");
+  row("zero", r.zero, kZeroPoint, "The code that stands for 0, and so also the padding.");
+}
+
+void fields(Row& row, Chunk& r) {
+  row("address", r.address, "In DRAM.");
+  row("size", r.size, "The bytes that the kernel DMA moves.");
+  row("weights", r.weights, kSize48, "The elements of its tile.");
+  row("values", r.values, kU48, "The values or codes that it stores, for the decoder's time.");
+}
+
 void fields(Row& row, Operand& r) {
   row("role", r.role, "What the operand is to the opcode.");
-  row("dtype", r.dtype, "`f16`, or `f32` for gains, offsets, partial sums and statistics.");
+  row("dtype", r.dtype, "`f16`, `i8` or `u8`; `f32` for gains, offsets, partial sums and statistics; `i32` for integer partial sums.");
   row("shape", r.shape, kSize32, "Of the whole operand. An input axis of 1 is broadcast, and a window outside it is padding.");
   row("slots", r.slots, kU8, "Staging slots. With 0, the unit works on the pieces where they lie in SRAM.");
   row("first_slot", r.first_slot, kU8, "The slot of the first tile. Later tiles take the slots in turn.");
   row("slot_stride", r.slot_stride, "Bytes from one slot to the next.");
   row.group("staging", r.staging, "Slot 0, indexed from the tile's first element.");
-  row.list("piece", r.pieces, "Where the operand lives. A staged operand without pieces is already in its slot.");
+  row.list("piece", r.pieces, "Where the operand lives. A staged operand without pieces or chunks is already in its slot.");
+  if (row.is_before(2)) return;
+  row("format", r.format, "The [weight format](formats.md) of the chunks.");
+  row.list("chunk", r.chunks, "In place of pieces: each tile of a kernel, by group, output channel and depth.");
+  row.group("reading", r.reading, "An 8-bit input is read as `(code - zero) * scale`.");
 }
 
 void fields(Row& row, Window& r) {
@@ -130,11 +150,23 @@ void fields(Row& row, Activation& r) {
   row("high", r.high, "Upper bound of `clamp`.");
 }
 
+void fields(Row& row, Requantise& r) {
+  row("scale", r.scale, "The step between codes.");
+  row("zero", r.zero, kZeroPoint, "The code of 0, and of NaN.");
+}
+
+void fields(Row& row, Products& r) {
+  row("arithmetic", r.arithmetic, "`int8` sums integers in int32, and needs an 8-bit `in0`.");
+  row("density", r.density, "The share of the kernel that zero skipping leaves. It changes time only.");
+}
+
 void fields(Row& row, Epilogue& r) {
   row("gain", r.gain, "Used when there is no `gain` operand.");
   row("offset", r.offset, "Used when there is no `offset` operand.");
   row.group("pre", r.pre, "Before gain-offset.");
   row.group("post", r.post, "After gain-offset.");
+  if (row.is_before(2)) return;
+  row.group("requantise", r.requantise, "`round(x / scale) + zero`, ties to even, clamped to the 8-bit output's range.");
 }
 
 void fields(Row& row, Wait& r) {
@@ -161,6 +193,8 @@ void fields(Row& row, Task& r) {
   row.group("epilogue", r.epilogue, "`post(gain * pre(x) + offset)`, after the last depth tile.");
   row.list("operand", r.operands, "At most one for each role.");
   row.list("wait", r.waits, "Dependencies on earlier tasks.");
+  if (row.is_before(2)) return;
+  row.group("products", r.products, "For convolutions.");
 }
 
 void fields(Row& row, Setting& r) {
@@ -212,6 +246,9 @@ void fields(Row& row, LayerInfo& r) {
   row("macs", r.macs, kU64, "Its multiply-accumulates, without recomputed halos.");
   row("weight_bytes", r.weight_bytes, "The constants that it reads.");
   row.list("node", r.nodes, "The model's nodes that it stands for.");
+  if (row.is_before(2)) return;
+  row("weight_format", r.weight_format, "Of its kernel as streamed, if that is a constant.");
+  row("sizing", r.sizing, "`estimated` for a sparse kernel whose values the model lacks.");
 }
 
 void fields(Row& row, Allocation& r) {

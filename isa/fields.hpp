@@ -9,6 +9,8 @@
 
 namespace anesim::isa {
 
+inline constexpr std::uint32_t kFormatVersion = 2;
+
 struct Field {
   std::string_view name;
   std::string_view meaning;
@@ -50,6 +52,8 @@ class FieldVisitor {
   virtual void blob(const Field& field, Storage& value) = 0;
   virtual void records(const Field& field, const Records& records) = 0;
 
+  /// Fields that came after this version of the format are passed over.
+  virtual int64_t version() const { return kFormatVersion; }
   /// Follows the last field of each record.
   virtual void end_record() {}
 };

@@ -54,6 +54,30 @@ Dims slot_shape(const Task& task, const Operand& operand) {
   return shape;
 }
 
+std::vector<Tile> kernel_tiles(const Task& task) {
+  Task filters{.op = task.op,
+               .region = task.region,
+               .tile = task.tile,
+               .depth = task.depth,
+               .depth_tile = task.depth_tile};
+  for (const Axis axis : {kN, kH, kW}) filters.region.extent[axis] = filters.tile[axis];
+  const Grid grid(filters);
+  std::vector<Tile> tiles;
+  tiles.reserve(grid.steps());
+  for (int64_t step = 0; step < grid.steps(); ++step) tiles.push_back(grid.tile(step));
+  return tiles;
+}
+
+const Chunk& chunk_of(const Task& task, const Operand& kernel, const Tile& tile) {
+  if (kernel.chunks.size() == 1) return kernel.chunks[0];
+  const auto index = [&](Axis axis) {
+    return (tile.out.origin[axis] - task.region.origin[axis]) / task.tile[axis];
+  };
+  const int64_t filters = index(kG) * ceil_div(task.region.extent[kC], task.tile[kC]) + index(kC);
+  return kernel.chunks[filters * ceil_div(task.depth, task.depth_tile) +
+                       tile.depth_origin / task.depth_tile];
+}
+
 Stage stage_of(const Operand& operand) {
   if (operand.written()) return Stage::output;
   return operand.staging.space == Space::kernel ? Stage::kernel : Stage::input;

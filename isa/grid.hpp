@@ -28,6 +28,12 @@ Box stored_box(const Task& task, const Operand& operand, const Tile& tile);
 /// The largest `stored_box` of any tile, which is the shape of a staging slot.
 Dims slot_shape(const Task& task, const Operand& operand);
 
+/// The kernel's tiles, in the order of its chunks. Each gives its channels and its depth.
+std::vector<Tile> kernel_tiles(const Task& task);
+
+/// The chunk of an encoded kernel that `tile` needs.
+const Chunk& chunk_of(const Task& task, const Operand& kernel, const Tile& tile);
+
 /// The DMA stage that moves `operand`, for which `moved()` holds.
 Stage stage_of(const Operand& operand);
 

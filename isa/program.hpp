@@ -42,6 +42,10 @@ struct HostCall {
   std::vector<Binding> outputs;
 };
 
+/// The size of a sparse weight is `estimated` when the model has no values for it.
+enum class Sizing : std::uint8_t { exact, estimated };
+constexpr auto enum_names(Sizing /*tag*/) { return names("exact", "estimated"); }
+
 struct LayerInfo {
   std::string name;
   std::string op;
@@ -52,6 +56,8 @@ struct LayerInfo {
   int64_t partition = 0;
   int64_t macs = 0;
   Bytes weight_bytes;
+  std::string weight_format;  ///< As streamed; empty for a layer without a constant kernel.
+  Sizing sizing = Sizing::exact;
 };
 
 enum class Placement : std::uint8_t { streamed, resident, in_place, chained, ring, staging };

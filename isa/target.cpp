@@ -21,11 +21,15 @@ struct Codec {
 /// `timing` keys may change after compilation; a program is laid out for its `layout` keys.
 enum Role : std::uint8_t { layout, timing };
 
+/// A `defaulted` key that a file leaves out keeps the value that `Target` gives it.
+enum Need : std::uint8_t { required, defaulted };
+
 struct Key {
   std::string_view name;
   Role role;
   Codec codec;
   std::string_view meaning;
+  Need need = required;
 };
 
 template <class T, class Parse, class Print>
@@ -84,21 +88,22 @@ Codec choice(E& member) {
           [&member] { return std::string(name_of(member)); }};
 }
 
-Codec features(Features& member) {
-  return {fmt::format("a list of: {}", join(kNames<Feature>, ", ")),
+template <class E>
+Codec subset(EnumArray<E, bool>& member) {
+  return {fmt::format("a list of: {}", join(kNames<E>, ", ")),
           [&member](std::string_view text) {
             if (text.starts_with('[') && text.ends_with(']'))
               text = text.substr(1, text.size() - 2);
-            Features listed;
+            EnumArray<E, bool> listed;
             for (const auto item : split(text, ',')) {
-              if (!trim(item).empty()) listed[parse_enum<Feature>(lower_case(trim(item)))] = true;
+              if (!trim(item).empty()) listed[parse_enum<E>(lower_case(trim(item)))] = true;
             }
             member = listed;
           },
           [&member] {
             std::vector<std::string_view> listed;
-            for (const Feature feature : all_of<Feature>()) {
-              if (member[feature]) listed.push_back(name_of(feature));
+            for (const E item : all_of<E>()) {
+              if (member[item]) listed.push_back(name_of(item));
             }
             return fmt::format("[{}]", join(listed, ", "));
           }};
@@ -126,6 +131,11 @@ std::vector<Key> keys_of(Target& t) {
     {"engine.kernel_memory", layout, size(t.engine.kernel_memory, kGiB), "Coefficient memory of each core, filled from DRAM only."},
     {"engine.task_overhead", timing, count(t.engine.task_overhead, 0, 1000000), "Cycles that a unit spends setting up each task."},
     {"engine.task_window", layout, count(t.engine.task_window, 1, 64), "Tasks that may be in flight together."},
+    {"engine.int8_rate", timing, count(t.engine.int8_rate, 1, 64), "How many times as many output channels a core advances with int8 activations.", defaulted},
+    {"engine.zero_skipping", timing, flag(t.engine.zero_skipping), "Whether the cores skip the zeros of a kernel that is stored sparse.", defaulted},
+    {"weights.decoders", layout, subset(t.weights.decoders), "The [formats](compression.md) that the kernel DMA streams. Any other is expanded to fp16.", defaulted},
+    {"weights.mask_min_zeros", layout, ratio(t.weights.mask_min_zeros, 0, 1), "The share of zeros from which a mask streams.", defaulted},
+    {"weights.decode_rate", timing, ratio(t.weights.decode_rate, 0.01, 1e6), "Stored values or codes that the kernel DMA decodes in a cycle.", defaulted},
     {"planar.lanes", timing, count(t.planar.lanes, 1, 65536), "Element operations of the planar engine in a cycle."},
     {"sram.size", layout, size(t.sram.size, 64 * kGiB), "The scratchpad, which is also the compiler's working set."},
     {"sram.banks", timing, count(t.sram.banks, 1, 4096), "Banks. Each serves one word a cycle."},
@@ -156,8 +166,8 @@ std::vector<Key> keys_of(Target& t) {
     {"envelope.max_kernel_height", layout, count(limit.max_kernel_height, 1, 65535), "Rows of a convolution kernel."},
     {"envelope.max_kernel_width", layout, count(limit.max_kernel_width, 1, 65535), "Columns of a convolution kernel."},
     {"envelope.max_index_axis", layout, count(limit.max_index_axis, 1, 2048), "Length of an arg-max or gather axis. An index is an fp16, which is exact up to 2048."},
-    {"envelope.validator_rejects", layout, features(limit.validator_rejects), "What the first gate, the validator, stops."},
-    {"envelope.codegen_rejects", layout, features(limit.codegen_rejects), "What passes the validator and is stopped by the second gate, code generation."},
+    {"envelope.validator_rejects", layout, subset(limit.validator_rejects), "What the first gate, the validator, stops."},
+    {"envelope.codegen_rejects", layout, subset(limit.codegen_rejects), "What passes the validator and is stopped by the second gate, code generation."},
     {"numerics.accumulator", layout, choice(t.numerics.accumulator), "How the MAC cores sum. See [Numerics](numerics.md) for this key and the next four."},
     {"numerics.mac_ceiling", layout, ratio(t.numerics.mac_ceiling, 0, 1e30), "A MAC sum of this size becomes infinity. 0 for none."},
     {"numerics.mac_subnormals", layout, flag(t.numerics.mac_subnormals), "Whether the MAC cores keep subnormal operands."},
@@ -214,7 +224,9 @@ Target target_from(std::span<const Setting> settings) {
   Target target;
   const auto keys = keys_of(target);
   std::set<std::string_view> unset;
-  for (const Key& key : keys) unset.insert(key.name);
+  for (const Key& key : keys) {
+    if (key.need == required) unset.insert(key.name);
+  }
   for (const Setting& setting : settings) {
     const Key& key = find_key(keys, setting.key);
     assign(key, setting.value);
@@ -231,9 +243,10 @@ Target target_from(std::span<const Setting> settings) {
 
 std::string target_reference() {
   Target target;
-  std::vector<TableRow> rows{{"Key", "Values", "Timing key", "Meaning"}};
+  std::vector<TableRow> rows{{"Key", "Values", "Default", "Timing key", "Meaning"}};
   for (const Key& key : keys_of(target)) {
     rows.push_back({fmt::format("`{}`", key.name), key.codec.values,
+                    key.need == defaulted ? key.codec.print() : "",
                     key.role == timing ? "yes" : "no", std::string(key.meaning)});
   }
   return format_markdown_table(rows);

@@ -9,6 +9,7 @@
 #include "anesim/base/enum.hpp"
 #include "anesim/base/math.hpp"
 #include "anesim/base/units.hpp"
+#include "anesim/isa/formats/weight_format.hpp"
 
 namespace anesim::isa {
 
@@ -54,7 +55,15 @@ struct Target {
     Bytes kernel_memory;
     int64_t task_overhead = 0;
     int64_t task_window = 0;
+    int64_t int8_rate = 2;
+    bool zero_skipping = true;
   } engine;
+
+  struct Weights {
+    EnumArray<Decoder, bool> decoders;
+    double mask_min_zeros = 0;
+    double decode_rate = 256;
+  } weights;
 
   struct Planar {
     int64_t lanes = 0;
@@ -134,7 +143,7 @@ void set_timing_key(Target& target, const Setting& setting);
 /// Every key, in the manual's order.
 std::vector<Setting> settings_of(const Target& target);
 
-/// Later settings override earlier ones. Refuses a list that leaves a key unset.
+/// Later settings override earlier ones. Refuses a list that leaves unset a key with no default.
 Target target_from(std::span<const Setting> settings);
 
 /// The key table, as Markdown.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <vector>
 
 #include "anesim/base/dtype.hpp"
@@ -73,6 +74,22 @@ constexpr auto enum_names(Role /*tag*/) {
   return names("in0", "in1", "in2", "kernel", "gain", "offset", "partial", "out");
 }
 
+/// An 8-bit code stands for `(code - zero) * scale`.
+struct Affine {
+  float scale = 1;
+  int64_t zero = 0;
+  bool operator==(const Affine&) const = default;
+};
+
+/// One tile of a kernel, encoded, in DRAM.
+struct Chunk {
+  Address address;
+  Bytes size;
+  int64_t weights = 1;  ///< That it decodes to.
+  int64_t values = 0;   ///< That it stores, which is the decoder's work.
+  bool operator==(const Chunk&) const = default;
+};
+
 /// With no slots, the unit works on the pieces where they lie in SRAM. Otherwise it works on
 /// `staging`, which holds one tile a slot, and DMA moves each tile from or to the pieces.
 struct Operand {
@@ -84,9 +101,13 @@ struct Operand {
   Bytes slot_stride;
   Piece staging;
   std::vector<Piece> pieces;
+  Affine reading;
+  /// An encoded kernel has a chunk for each tile, and no pieces.
+  std::string format;
+  std::vector<Chunk> chunks;
 
   bool staged() const { return slots > 0; }
-  bool moved() const { return staged() && !pieces.empty(); }
+  bool moved() const { return staged() && !(pieces.empty() && chunks.empty()); }
   bool written() const { return role == Role::out || role == Role::partial; }
   bool operator==(const Operand&) const = default;
 };
@@ -182,6 +203,13 @@ struct Table {
   bool operator==(const Table&) const = default;
 };
 
+/// `clamp(round(x / scale) + zero)`, to the range of an 8-bit output. Unused with a scale of 0.
+struct Requantise {
+  float scale = 0;
+  int64_t zero = 0;
+  bool operator==(const Requantise&) const = default;
+};
+
 /// Applied to the fp32 result: `post(gain * pre(x) + offset)`. A gain or offset operand
 /// replaces the scalar of the same name.
 struct Epilogue {
@@ -189,6 +217,7 @@ struct Epilogue {
   float gain = 1;
   float offset = 0;
   Activation post;
+  Requantise requantise;
 
   bool operator==(const Epilogue&) const = default;
 };
@@ -218,6 +247,17 @@ struct Wait {
 enum class LoopOrder : std::uint8_t { channels_outer, positions_outer };
 constexpr auto enum_names(LoopOrder /*tag*/) { return names("channels_outer", "positions_outer"); }
 
+/// `int8` sums integer products in int32, at `engine.int8_rate`.
+enum class Arithmetic : std::uint8_t { fp16, int8 };
+constexpr auto enum_names(Arithmetic /*tag*/) { return names("fp16", "int8"); }
+
+/// How the MAC cores may take a convolution's products.
+struct Products {
+  Arithmetic arithmetic = Arithmetic::fp16;
+  float density = 1;  ///< The share of a sparsely stored kernel that is not zero.
+  bool operator==(const Products&) const = default;
+};
+
 struct Task {
   int64_t layer = 0;
   Opcode op = Opcode::identity;
@@ -236,10 +276,12 @@ struct Task {
 
   std::vector<Operand> operands;
   std::vector<Wait> waits;
+  Products products;
 
   Unit unit() const { return info(op).unit; }
   Form form() const { return info(op).form; }
 
+  bool sums_integers() const { return products.arithmetic == Arithmetic::int8; }
   /// Whether `in0` is read through `window`.
   bool has_window() const { return form() == Form::conv || form() == Form::pool; }
 

@@ -117,7 +117,7 @@ void check_staging(const Program& program, const Task& task, const Operand& oper
   if (operand.first_slot >= operand.slots) refuse("its first_slot is not one of its slots");
   if (operand.role == Role::partial && !operand.pieces.empty())
     refuse("partial sums have no pieces");
-  if (operand.role != Role::partial && operand.pieces.empty()) {
+  if (operand.role != Role::partial && !operand.moved()) {
     const Grid grid(task);
     if (!coefficient || grid.period(operand.role) != grid.steps()) {
       refuse("only coefficients that form one tile can do without pieces");
@@ -144,15 +144,57 @@ void check_coverage(const Operand& operand, const Box& box) {
     refuse("its pieces hold {} of the {} elements in use", held, volume(box.extent));
 }
 
+bool is_8_bit(DType dtype) { return dtype == DType::i8 || dtype == DType::u8; }
+
+bool takes_dtype(const Task& task, Role role, DType dtype) {
+  if (role == Role::gain || role == Role::offset) return dtype == DType::f32;
+  if (role == Role::partial) return dtype == (task.sums_integers() ? DType::i32 : DType::f32);
+  if (is_8_bit(dtype)) return true;
+  if (role == Role::in0 && task.sums_integers()) return false;
+  if (role == Role::out && task.epilogue.requantise.scale != 0) return false;
+  // The MAC cores take no fp32 factor, whose products would round.
+  return dtype == DType::f16 ||
+         (dtype == DType::f32 && (task.op != Opcode::conv || role == Role::out));
+}
+
+void check_chunks(const Program& program, const Task& task, const Operand& operand) {
+  if (operand.role != Role::kernel || !operand.pieces.empty())
+    refuse("only a kernel has chunks, in place of pieces");
+  const WeightFormat format = WeightFormat::parse(operand.format);
+  if (format.kind() == WeightFormat::Kind::dense) refuse("a dense kernel has pieces, not chunks");
+  if (!program.target.weights.decoders[format.decoder()])
+    refuse("weights.decoders has no {} to decode {}", name_of(format.decoder()), format.name());
+  if (operand.dtype != DType::f16 && (operand.dtype != DType::i8 || !format.is_lossless()))
+    refuse("{} does not decode to {}", format.name(), name_of(operand.dtype));
+
+  const int64_t count = ceil_div(task.region.extent[kG], task.tile[kG]) *
+                        ceil_div(task.region.extent[kC], task.tile[kC]) *
+                        ceil_div(task.depth, task.depth_tile);
+  if (std::ssize(operand.chunks) != count)
+    refuse("it has {} chunks for {} tiles", operand.chunks.size(), count);
+  for (const Tile& tile : kernel_tiles(task)) {
+    const Chunk& chunk = chunk_of(task, operand, tile);
+    const int64_t weights = volume(stored_box(task, operand, tile).extent);
+    if (chunk.weights != weights)
+      refuse("the chunk at {:#x} has {} weights, and its tile {}", chunk.address.value,
+             chunk.weights, weights);
+    if (chunk.address + chunk.size > Address(0) + program.dram_size)
+      refuse("the chunk at {:#x} is out of range: dram has {:#x} bytes", chunk.address.value,
+             program.dram_size.count);
+  }
+}
+
 void check_operand(const Program& program, const Task& task, const Operand& operand) {
   check_volume(operand.shape);
   const bool wide =
       operand.role == Role::gain || operand.role == Role::offset || operand.role == Role::partial;
-  const bool either = !wide && task.op != Opcode::conv;
-  if (either ? operand.dtype != DType::f16 && operand.dtype != DType::f32
-             : operand.dtype != (wide ? DType::f32 : DType::f16)) {
+  if (!takes_dtype(task, operand.role, operand.dtype))
     refuse("it cannot be {}", name_of(operand.dtype));
-  }
+  if (operand.reading != Affine{} &&
+      (!is_8_bit(operand.dtype) || operand.written() || task.op == Opcode::copy))
+    refuse("only an 8-bit input of a computing task has a reading");
+  if (task.op == Opcode::conv && operand.reading.scale != 1)
+    refuse("a convolution's scales belong in its gain");
 
   const Box padded = padded_box(task, operand, whole(task));
   const Box box = stored_box(task, operand, whole(task));
@@ -177,6 +219,7 @@ void check_operand(const Program& program, const Task& task, const Operand& oper
     check_piece(program, piece, size_of(operand.dtype), operand.written());
   }
   check_coverage(operand, box);
+  if (!operand.chunks.empty()) check_chunks(program, task, operand);
 }
 
 }  // namespace
@@ -191,6 +234,10 @@ void check_task(const Program& program, const Task& task) {
   }
   check_roles(task);
   check_dimensions(task, program.target.envelope);
+  if (task.op != Opcode::conv && task.products != Products{})
+    refuse("{} has no products", name_of(task.op));
+  if (!(task.products.density >= 0 && task.products.density <= 1))
+    refuse("its density is outside 0 to 1");
   if (task.op == Opcode::conv && program.target.numerics.accumulator == Accumulator::radix4 &&
       task.depth_tile < task.depth && task.depth_tile * task.window.taps() % kRadix != 0) {
     refuse("its depth_tile cuts through a group of the radix4 accumulator");

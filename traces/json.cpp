@@ -33,6 +33,8 @@ Json layer_json(const LayerResult& layer) {
   json["host_us"] = layer.host_us;
   json["dram_read_bytes"] = layer.counters[Counter::dram_read_bytes];
   json["dram_write_bytes"] = layer.counters[Counter::dram_write_bytes];
+  json["weight_bytes"] = layer.info.weight_bytes.count;
+  json["weight_format"] = layer.info.weight_format;
   json["shape"] = layer.info.shape;
   json["slots"] = layer.info.slots;
   json["tiling"] = layer.tiling;
@@ -76,6 +78,7 @@ std::string format_json(const Result& result) {
   json["lower_bound_cycles"] = result.lower_bound_cycles.count;
   json["macs"] = result.macs;
   json["weight_bytes"] = result.weight_bytes.count;
+  json["sizes_estimated"] = result.has_estimated_sizes();
   json["dram_read_bytes"] = result.dram_read_bytes().count;
   json["dram_write_bytes"] = result.dram_write_bytes().count;
   json["compulsory_bytes"] = result.compulsory_bytes.count;

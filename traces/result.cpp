@@ -84,6 +84,19 @@ int64_t Result::count(Counter counter) const {
   return sum;
 }
 
+double Result::utilisation() const {
+  if (engine_cycles == Cycles(0)) return 0;
+  const auto int8 = static_cast<double>(count(Counter::int8_macs));
+  const double slots = static_cast<double>(count(Counter::macs)) - int8 +
+                       int8 / static_cast<double>(target.engine.int8_rate);
+  return slots / (engine_cycles.real() * static_cast<double>(target.peak_macs_per_cycle()));
+}
+
+bool Result::has_estimated_sizes() const {
+  return std::ranges::any_of(
+      layers, [](const LayerResult& layer) { return layer.info.sizing == isa::Sizing::estimated; });
+}
+
 Result blank_result(const isa::Program& program) {
   Result result;
   result.model = program.model;

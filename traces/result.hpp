@@ -19,11 +19,12 @@ constexpr auto enum_names(Cause /*tag*/) {
 }
 
 enum class Counter : std::uint8_t {
-  tiles, macs, planar_operations, dram_read_bytes, dram_write_bytes, sram_bytes, kernel_memory_bytes
+  tiles, macs, planar_operations, dram_read_bytes, dram_write_bytes, sram_bytes, kernel_memory_bytes,
+  int8_macs, decoded_values
 };
 constexpr auto enum_names(Counter /*tag*/) {
   return names("tiles", "macs", "planar_operations", "dram_read_bytes", "dram_write_bytes",
-               "sram_bytes", "kernel_memory_bytes");
+               "sram_bytes", "kernel_memory_bytes", "int8_macs", "decoded_values");
 }
 // clang-format on
 
@@ -82,6 +83,9 @@ struct Result {
 
   double latency_us() const { return dispatch_us + target.microseconds(engine_cycles) + host_us; }
   int64_t count(Counter counter) const;
+  /// The share of the MAC array's cycles that held products.
+  double utilisation() const;
+  bool has_estimated_sizes() const;
   Bytes dram_read_bytes() const { return Bytes(count(Counter::dram_read_bytes)); }
   Bytes dram_write_bytes() const { return Bytes(count(Counter::dram_write_bytes)); }
 };

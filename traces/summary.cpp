@@ -55,8 +55,6 @@ std::string format_layers(const Result& result) {
 
 std::string format_summary(const Result& result) {
   const isa::Target& target = result.target;
-  const double peak_macs =
-      result.engine_cycles.real() * static_cast<double>(target.peak_macs_per_cycle());
   const auto on_host = std::ranges::count(result.layers, isa::Unit::host,
                                           [](auto& layer) { return layer.info.unit; });
   const std::vector<TableRow> rows{
@@ -68,8 +66,7 @@ std::string format_summary(const Result& result) {
        fmt::format("lower bound {}; {}", format_count(result.lower_bound_cycles.real()),
                    where_time_went(result))},
       {"MACs", format_count(static_cast<double>(result.macs)),
-       fmt::format("{} of the array's peak",
-                   percent(static_cast<double>(result.count(Counter::macs)), peak_macs))},
+       fmt::format("{} of the array's peak", percent(result.utilisation(), 1))},
       {"DRAM traffic", format_bytes(result.dram_read_bytes() + result.dram_write_bytes()),
        fmt::format("{} read, {} written; {} is compulsory, with {} of weights",
                    result.dram_read_bytes(), result.dram_write_bytes(), result.compulsory_bytes,
@@ -80,8 +77,11 @@ std::string format_summary(const Result& result) {
        fmt::format("partitions: {}, engine segments: {}, operators on the host: {}",
                    result.partitions, result.segments, on_host)},
   };
-  return fmt::format("{} on {}\n{}", printable(result.model), printable(target.name),
-                     format_table(rows, "lrl"));
+  return fmt::format(
+      "{} on {}\n{}{}", printable(result.model), printable(target.name), format_table(rows, "lrl"),
+      result.has_estimated_sizes()
+          ? "The model has no weights, so sparse sizes are estimates from the stated density.\n"
+          : "");
 }
 
 std::string format_remarks(std::span<const isa::Remark> remarks) {

@@ -4,6 +4,7 @@
 
 #include "anesim/compiler/eval/evaluator.hpp"
 #include "anesim/compiler/ir/builder.hpp"
+#include "anesim/compiler/ir/stored_weights.hpp"
 #include "anesim/compiler/ir/text.hpp"
 #include "anesim/compiler/passes/passes.hpp"
 #include "anesim/compiler/schedule/allocate.hpp"
@@ -65,12 +66,13 @@ class Emitter {
       program_.inputs[state.input].keeper = program_.outputs[state.output].keeper =
           isa::Keeper::engine;
     describe_layers();
-    first_tasks_ = emit_tasks(network_, schedule_, program_);
+    first_tasks_ = emit_tasks(network_, schedule_, program_, weights);
     step_of_ = schedule_.step_of_layers();
     for (int buffer = 0; buffer < std::ssize(network_.buffers); ++buffer) {
       network_.buffers[buffer].kind == Buffer::Kind::constant ? add_constant(buffer, weights)
                                                               : add_allocations(buffer);
     }
+    std::ranges::stable_sort(program_.constants, {}, &isa::Constant::address);
     return std::move(program_);
   }
 
@@ -108,6 +110,16 @@ class Emitter {
     described_[id] = true;
   }
 
+  void describe_kernel(const Node& product, isa::LayerInfo& info) const {
+    const Node& kernel = graph_[product.inputs[1]];
+    if (kernel.op != Op::constant) return;
+    info.weight_format = is_8_bit(kernel.type.dtype) ? "int8" : "fp16";
+    if (!product.weights || !product.weights->streamed) return;
+    info.weight_format = product.weights->format.name();
+    if (product.weights->is_sparse() && !product.weights->coded)
+      info.sizing = isa::Sizing::estimated;
+  }
+
   /// Every source node ends up in a layer: one that runs, a view, or the layer of folded nodes.
   void describe_layers() {
     position_.resize(network_.layers.size());
@@ -123,6 +135,8 @@ class Emitter {
           if (network_.buffers[buffer].kind == Buffer::Kind::constant)
             program_.layers.back().weight_bytes += network_.dense_size(buffer);
         }
+        if (layer.task.op == isa::Opcode::conv)
+          describe_kernel(graph_[layer.node], program_.layers.back());
         if (layer.on_host()) add_call(layer);
       }
     }

@@ -1,4 +1,5 @@
 // Writes the descriptors of each step, and derives their waits from address conflicts.
+#include "anesim/compiler/emit/chunks.hpp"
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/compiler/schedule/bands.hpp"
 #include "anesim/isa/access.hpp"
@@ -38,12 +39,13 @@ void reuse_halo(const isa::Task& previous, isa::Task& task) {
 
 class TaskEmitter {
  public:
-  TaskEmitter(const Network& network, const Schedule& schedule, isa::Program& program)
+  TaskEmitter(const Network& network, const Schedule& schedule, isa::Program& program, bool weights)
       : network_(network),
         schedule_(schedule),
         target_(network.target),
         program_(program),
-        window_(target_.engine.task_window) {}
+        window_(target_.engine.task_window),
+        chunks_(program, weights) {}
 
   void emit(int index) {
     const Step& step = schedule_.steps[index];
@@ -58,8 +60,13 @@ class TaskEmitter {
   }
 
  private:
-  void push(isa::Task task, int64_t member) {
-    task.layer = next_layer_ + member;
+  void push(isa::Task task, const Step& step, std::size_t member) {
+    task.layer = next_layer_ + static_cast<int64_t>(member);
+    if (const isa::Operand* kernel = task.find(isa::Role::kernel);
+        kernel != nullptr && !kernel->chunks.empty()) {
+      const Node& node = network_.graph[network_.layers[step.layers[member]].node];
+      chunks_.add_chunks(task, *node.weights, network_.graph[node.inputs[1]].name);
+    }
     std::vector<isa::Access> accesses = isa::accesses_of(task);
     window_.add_waits(accesses, task.waits);
     window_.push(std::ssize(program_.tasks), std::move(accesses), task.waits);
@@ -95,7 +102,7 @@ class TaskEmitter {
       }
       next_kernel_slot_ = first_slot + grid.steps() / grid.period(isa::Role::kernel);
     }
-    push(std::move(task), 0);
+    push(std::move(task), step, 0);
     record_staging(step.layers[0], staging, footprint.sram, std::ssize(program_.tasks) - 1);
   }
 
@@ -130,13 +137,16 @@ class TaskEmitter {
         for (std::size_t i = 0; i < task.operands.size(); ++i) {
           isa::Operand& operand = task.operands[i];
           if (!operand.staged()) continue;
-          if (kept && operand.staging.space == Space::kernel) operand.pieces.clear();
+          if (kept && operand.staging.space == Space::kernel) {
+            operand.pieces.clear();
+            operand.chunks.clear();
+          }
           next_tasks[member].operands[i].first_slot = (operand.first_slot + 1) % operand.slots;
         }
         const int64_t previous = std::exchange(previous_tasks[member], std::ssize(program_.tasks));
         if (step.keeps_halos && task.has_window() && previous >= 0)
           reuse_halo(program_.tasks[previous], task);
-        push(std::move(task), static_cast<int64_t>(member));
+        push(std::move(task), step, member);
       }
     }
     record_staging(step.layers[0], step.workspace, sram - step.workspace, first_task);
@@ -148,6 +158,7 @@ class TaskEmitter {
   const isa::Target& target_;
   isa::Program& program_;
   isa::HazardWindow window_;
+  ChunkWriter chunks_;
   int64_t next_layer_ = 0;
   int64_t next_call_ = 0;
   int64_t next_kernel_slot_ = 0;
@@ -157,8 +168,8 @@ class TaskEmitter {
 }  // namespace
 
 std::vector<int64_t> emit_tasks(const Network& network, const Schedule& schedule,
-                                isa::Program& program) {
-  TaskEmitter emitter(network, schedule, program);
+                                isa::Program& program, bool weights) {
+  TaskEmitter emitter(network, schedule, program, weights);
   std::vector<int64_t> first_tasks{0};
   for (int step = 0; step < std::ssize(schedule.steps); ++step) {
     emitter.emit(step);

@@ -18,13 +18,13 @@ int64_t numbers_in(const CsvRow& row) {
 }
 
 /// Spreadsheets take 2:4 for a time of day, and save it as 02:04 or 2:04:00.
-std::string parse_sparsity(const std::string& cell) {
+Shape parse_sparsity(const std::string& cell) {
   const auto parts = split(cell, ':');
   const int64_t kept = parse_count(trim(parts[0]));
   const int64_t block = parse_count(trim(parts[1]));
   if (kept > block || (parts.size() > 2 && !parts[2].starts_with("00")))
     refuse("'{}' is not N:M with N at most M", cell);
-  return kept == block ? "" : fmt::format("{}:{}", kept, block);
+  return kept == block ? Shape{} : Shape{kept, block};
 }
 
 TableLayer parse_row(const CsvRow& row, std::span<const std::string_view> columns,
@@ -146,13 +146,10 @@ Graph import_layer_table(const std::vector<TableLayer>& layers, const ImportOpti
     graph.sources.push_back({name, layer.sizes.size() == kGemmColumns.size() ? "Gemm" : "Conv"});
     within(fmt::format("line {}", layer.line), [&] {
       const NodeId y = add_layer(b, layer, name, options);
+      if (!layer.sparsity.empty()) graph.nodes[y].attrs.set({"sparsity", layer.sparsity});
       graph.macs = checked_add(graph.macs, macs_of(graph, graph[y]));
       graph.outputs.push_back({name, y, DType::f16});
     });
-    if (!layer.sparsity.empty())
-      remarks.missed("sparsity", {name},
-                     {fmt::format("its {} sparsity is not modelled, so it is timed as dense",
-                                  layer.sparsity)});
   }
   for (const auto& [name, tensor] : options.inputs) {
     if (std::ranges::none_of(

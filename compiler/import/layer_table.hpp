@@ -10,7 +10,7 @@ struct TableLayer {
   std::string name;
   Shape sizes;  ///< M, N, K; or H, W, R, S, channels, filters, stride.
   int64_t batch = 1;
-  std::string sparsity;
+  Shape sparsity;  ///< N and M, or nothing.
 };
 
 /// Refuses a bad row with its line number.

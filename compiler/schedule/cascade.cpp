@@ -42,10 +42,9 @@ class Pricer {
         total.sram += link_size(network_, links.emplace_back(link_buffer(network_, layer)),
                                 bands.link(member));
       isa::Task task = tasks_[layer];
-      for (std::size_t i = 0; i < task.operands.size(); ++i) {
-        if (std::ranges::any_of(
-                links, [&](int link) { return network_.layers[layer].ports[i].touches(link); }))
-          task.operands[i].slots = 0;
+      for (const Port& port : network_.layers[layer].ports) {
+        if (std::ranges::any_of(links, [&](int link) { return port.touches(link); }))
+          std::ranges::find(task.operands, port.role, &isa::Operand::role)->slots = 0;
       }
       const Footprint footprint = apply_band(task, bands.largest(member), target_);
       total.sram += footprint.sram;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "anesim/compiler/ir/ops.hpp"
+#include "anesim/compiler/ir/stored_weights.hpp"
 #include "anesim/compiler/schedule/framing.hpp"
 
 namespace anesim::compiler {
@@ -131,14 +132,29 @@ class Lowering {
     const bool broadcasts = role == Role::in0 ? form == isa::Form::elementwise
                                               : role != Role::kernel && role != Role::out;
     if (broadcasts) port.map = port.map.without_repeats();
-    const DType dtype = role == Role::gain || role == Role::offset ? DType::f32 : DType::f16;
-    port.map.renumber_buffers([&](NodeId owner) { return buffer_of(owner, dtype); });
+    port.map.renumber_buffers([&](NodeId owner) {
+      const bool wide = role == Role::gain || role == Role::offset;
+      return buffer_of(owner, wide ? DType::f32 : engine_dtype(graph_[owner].type.dtype));
+    });
     for (const Patch& patch : port.map.patches()) {
       Buffer& buffer = network_.buffers[patch.buffer];
       if (!tolerates_padding(patch, buffer.geometry)) drop_padding(buffer);
       if (port.reads_dram(layer.task)) buffer.needs_dram = true;
     }
     layer.ports.push_back(std::move(port));
+  }
+
+  /// Its bytes depend on its tiles, so it has no buffer, and one chunk stands for it until `emit`.
+  void add_encoded_kernel(Layer& layer, const Node& node) const {
+    const StoredWeights& weights = *node.weights;
+    isa::Operand kernel{Role::kernel, weights.dtype, framing_of(graph_, node, Role::kernel).dims,
+                        1};
+    kernel.staging.space = isa::Space::kernel;
+    kernel.format = weights.format.name();
+    kernel.chunks = {
+        {Address(0), weights.size.bytes, isa::volume(kernel.shape), weights.size.values}};
+    layer.encoded_kernel = std::move(kernel);
+    if (weights.is_sparse()) layer.task.products.density = static_cast<float>(weights.density);
   }
 
   void add_inputs(Layer& layer) {
@@ -151,8 +167,11 @@ class Lowering {
           input.constant.is_known()) {
         (role == Role::gain ? layer.task.epilogue.gain : layer.task.epilogue.offset) =
             input.constant.value().to_vector<float>()[0];
+      } else if (role == Role::kernel && node.weights && node.weights->streamed) {
+        add_encoded_kernel(layer, node);
       } else {
         add_port(layer, role, homes_.map[node.inputs[i]]);
+        layer.ports.back().reading = {node.reading_of(i).scale, node.reading_of(i).zero};
       }
     }
   }
@@ -183,6 +202,9 @@ class Lowering {
            "a unary operator is its own first activation");
     task.epilogue.pre = tables.activation(node.op == Op::unary ? node.unary() : node.epilogue.pre);
     task.epilogue.post = tables.activation(node.epilogue.post);
+    if (const auto& slot = node.epilogue.requantise)
+      task.epilogue.requantise = {slot->scale, slot->zero};
+    if (node.sums_integers()) task.products.arithmetic = isa::Arithmetic::int8;
     return layer;
   }
 

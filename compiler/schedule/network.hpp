@@ -24,6 +24,7 @@ struct Buffer {
 struct Port {
   isa::Role role = isa::Role::in0;
   IndexMap map;
+  isa::Affine reading;
 
   bool touches(int buffer) const {
     return std::ranges::count(map.patches(), buffer, &Patch::buffer) > 0;
@@ -48,6 +49,7 @@ struct Layer {
   std::vector<Port> ports;
   std::vector<Binding> bindings;  ///< Of a layer on the host: its inputs, and then its output.
   std::string name;               ///< Unique, though a decomposed node has several layers.
+  std::optional<isa::Operand> encoded_kernel;  ///< In place of a port.
 
   bool on_host() const { return task.op == isa::Opcode::host; }
   const Port& out() const { return ports.back(); }

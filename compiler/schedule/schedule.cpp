@@ -47,7 +47,7 @@ std::vector<int> Schedule::step_of_layers() const {
 isa::Task placed_task(const Network& network, const Schedule& schedule, int layer, int step) {
   isa::Task task = network.layers[layer].task;
   for (const Port& port : network.layers[layer].ports) {
-    isa::Operand operand{port.role};
+    isa::Operand operand{.role = port.role, .reading = port.reading};
     std::ranges::copy(port.map.shape(), operand.shape.begin());
     for (const Patch& patch : port.map.patches()) {
       const BufferPlan& plan = schedule.buffers[patch.buffer];
@@ -65,6 +65,8 @@ isa::Task placed_task(const Network& network, const Schedule& schedule, int laye
       operand.staging.space = port.reads_dram(task) ? Space::kernel : Space::sram;
     task.operands.push_back(std::move(operand));
   }
+  if (const auto& kernel = network.layers[layer].encoded_kernel)
+    task.operands.insert(task.operands.begin() + 1, *kernel);
   return task;
 }
 

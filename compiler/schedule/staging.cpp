@@ -74,8 +74,13 @@ Footprint apply_tiling(isa::Task& task, const Tiling& tiling, const isa::Target&
   task.order = tiling.order;
   if (task.operands.back().role == Role::partial) task.operands.pop_back();
   if (task.depth_tile < task.depth) {
-    task.operands.push_back(
-        {Role::partial, DType::f32, task.operands.back().shape, 1, 0, {}, {Space::sram}});
+    task.operands.push_back({Role::partial,
+                             task.sums_integers() ? DType::i32 : DType::f32,
+                             task.operands.back().shape,
+                             1,
+                             0,
+                             {},
+                             {Space::sram}});
   }
 
   const isa::Grid grid(task);

@@ -8,6 +8,7 @@
 #include "anesim/compiler/schedule/estimate.hpp"
 #include "anesim/compiler/schedule/staging.hpp"
 #include "anesim/isa/binary.hpp"
+#include "anesim/isa/cost.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -42,21 +43,25 @@ Shape ladder(int64_t extent, int64_t granule, int64_t limit) {
 std::array<Shape, kLoops> ladders_of(const isa::Task& task, const isa::Target& target) {
   const isa::Dims& extent = task.region.extent;
   const bool conv = task.op == isa::Opcode::conv;
-  const int64_t burst = std::max<int64_t>(target.dram.burst.count / size_of(DType::f16), 1);
+  const auto burst = [&](const isa::Operand& operand) {
+    return std::max<int64_t>(target.dram.burst.count / std::min<int64_t>(size_of(operand.dtype), 2),
+                             1);
+  };
 
   // An axis that runs along memory is cut at whole bursts, and the MAC array's at whole rounds.
   std::array<int64_t, kLoops> granule{1, 1, 1, 1, 1, 1};
   for (const isa::Operand& operand : task.operands) {
     if (operand.role == isa::Role::kernel || operand.pieces.empty()) continue;
     for (int axis = 0; axis < kAxes; ++axis) {
-      if (std::abs(operand.pieces[0].stride[axis]) == size_of(operand.dtype)) granule[axis] = burst;
+      if (std::abs(operand.pieces[0].stride[axis]) == size_of(operand.dtype))
+        granule[axis] = burst(operand);
     }
   }
-  granule[kDepth] = burst;
+  granule[kDepth] = burst(task.operands[0]);
   if (conv) {
-    granule[kC] = target.engine.cores * target.engine.channels_per_cycle;
-    granule[kG] = std::max<int64_t>(
-        target.engine.cores / ceil_div(extent[kC], target.engine.channels_per_cycle), 1);
+    const int64_t channels = isa::channels_per_cycle(task, target);
+    granule[kC] = target.engine.cores * channels;
+    granule[kG] = std::max<int64_t>(target.engine.cores / ceil_div(extent[kC], channels), 1);
     granule[extent[kW] == 1 ? kH : kW] = target.engine.positions_per_cycle;
   }
 
@@ -179,7 +184,7 @@ class Search {
       while (round.rung[loop] < top(loop) && ladders_[loop][round.rung[loop]] < size)
         ++round.rung[loop];
     };
-    reach(kC, target_.engine.cores * target_.engine.channels_per_cycle);
+    reach(kC, target_.engine.cores * isa::channels_per_cycle(task_, target_));
     reach(kH, target_.engine.positions_per_cycle);
     if (fits(round)) ladders_[kDepth] = {ladders_[kDepth].back()};
   }
@@ -252,6 +257,7 @@ std::string signature(isa::Task task, Bytes workspace, bool weights_stay,
                       const isa::Target& target) {
   task.epilogue = {};
   for (isa::Operand& operand : task.operands) {
+    operand.reading = {};
     for (isa::Piece& piece : operand.pieces) piece.address.value %= target.dram.burst.count;
   }
   return fmt::format("{} {} {}", workspace.count, weights_stay, isa::encode(task));

@@ -17,11 +17,13 @@ Bytes operand_cost(const Graph& graph, const Node& node, isa::Role role, const I
   if (node.op == Op::binary || node.op == Op::select || node.op == Op::unary || is_copy(node.op))
     map = map.without_repeats();
   std::vector<isa::Piece> pieces;
+  DType dtype = DType::f16;
   for (const Patch& patch : map.patches()) {
     Geometry geometry = Geometry::of(graph[patch.buffer].shape());
     if (graph[patch.buffer].op == Op::constant || !tolerates_padding(patch, geometry))
       geometry = {1, 1, geometry.size()};
-    Layout(geometry, DType::f16, isa::Space::dram, target).add_pieces(patch, Address(0), pieces);
+    dtype = engine_dtype(graph[patch.buffer].type.dtype);
+    Layout(geometry, dtype, isa::Space::dram, target).add_pieces(patch, Address(0), pieces);
   }
   if (pieces.size() > (is_copy(node.op) ? kMostPiecesOfACopy : kMostPieces)) {
     throw TooManyPatches(
@@ -30,7 +32,7 @@ Bytes operand_cost(const Graph& graph, const Node& node, isa::Role role, const I
   Bytes cost = target.dram.burst * std::ssize(pieces);
   for (const isa::Piece& piece : pieces) {
     isa::for_each_block(piece, piece.box, [&](const isa::Block& block) {
-      cost += isa::burst_bytes({block, size_of(DType::f16)}, target);
+      cost += isa::burst_bytes({block, size_of(dtype)}, target);
     });
   }
   return cost;

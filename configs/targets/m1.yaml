@@ -13,6 +13,13 @@ engine:
   kernel_memory: 64KiB        # published [Y]
   task_overhead: 44           # published [B 20]
   task_window: 8              # assumed
+  int8_rate: 2                # published [B 20]
+  zero_skipping: true         # published [B 18]
+
+weights:
+  decoders: [lut4, mask]      # published [B 7]
+  mask_min_zeros: 0.5         # published [B 7]
+  decode_rate: 256            # assumed
 
 planar:
   lanes: 128                  # assumed

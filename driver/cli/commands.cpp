@@ -9,6 +9,7 @@
 #include "anesim/base/table.hpp"
 #include "anesim/compiler/ir/text.hpp"
 #include "anesim/driver/check.hpp"
+#include "anesim/driver/formats.hpp"
 #include "anesim/driver/verify.hpp"
 #include "anesim/isa/assembly.hpp"
 #include "anesim/isa/binary.hpp"
@@ -67,6 +68,10 @@ Options options_of(const Arguments& arguments) {
       parse_each<std::string>(arguments.states, "--state", "INPUT=OUTPUT", std::identity{});
   options.schedule = arguments.schedule;
   options.save_schedule = arguments.save_schedule;
+  options.weight_format = arguments.weight_format;
+  options.prune = arguments.prune;
+  options.weights = arguments.weights;
+  if (!arguments.activation_format.empty()) options.activation_format = arguments.activation_format;
   options.random = arguments.random;
   options.disable = arguments.disable;
   options.threads = arguments.threads;
@@ -88,15 +93,20 @@ Options options_of(const Arguments& arguments) {
 
 Run run_program(const Arguments& arguments) {
   const Arguments& a = arguments;
-  const std::map<std::string_view, bool> absent{{"--target", a.target.empty()},
-                                                {"--policy", a.policy.empty()},
-                                                {"--dim", a.dims.empty()},
-                                                {"--shape", a.shapes.empty()},
-                                                {"--disable", a.disable.empty()},
-                                                {"--print-after", a.print_after.empty()},
-                                                {"--state", a.states.empty()},
-                                                {"--schedule", a.schedule.empty()},
-                                                {"--save-schedule", a.save_schedule.empty()}};
+  const std::map<std::string_view, bool> absent{
+      {"--target", a.target.empty()},
+      {"--policy", a.policy.empty()},
+      {"--dim", a.dims.empty()},
+      {"--shape", a.shapes.empty()},
+      {"--disable", a.disable.empty()},
+      {"--print-after", a.print_after.empty()},
+      {"--state", a.states.empty()},
+      {"--weight-format", a.weight_format.empty()},
+      {"--prune", a.prune.empty()},
+      {"--weights", a.weights.empty()},
+      {"--activation-format", a.activation_format.empty()},
+      {"--schedule", a.schedule.empty()},
+      {"--save-schedule", a.save_schedule.empty()}};
   for (const auto& [flag, is_absent] : absent) {
     if (!is_absent)
       refuse(
@@ -162,6 +172,19 @@ int verify(const Arguments& arguments) {
   if (!arguments.json.empty()) write_to(arguments.json, verify::format_json(report));
   if (arguments.json != "-") write_stdout(verify::format_report(report));
   return report.passed() ? 0 : 1;
+}
+
+int formats(const Arguments& arguments) {
+  const Model model = Model::load(arguments.subject);
+  const Options options = options_of(arguments);
+  if (!arguments.layer.empty()) {
+    write_stdout(describe_storage(model, arguments.layer, options, arguments.elements));
+    return 0;
+  }
+  const FormatComparison comparison = compare_formats(model, options);
+  if (!arguments.json.empty()) write_to(arguments.json, format_json(comparison));
+  if (arguments.json != "-") write_stdout(format_comparison(comparison));
+  return 0;
 }
 
 int disassemble(const Arguments& arguments) {

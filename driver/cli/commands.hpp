@@ -24,6 +24,12 @@ struct Arguments {
   std::vector<std::string> states;
   std::string schedule;
   std::string save_schedule;
+  std::string weight_format;
+  std::string prune;
+  std::string weights;
+  std::string activation_format;
+  std::string layer;
+  std::size_t elements = 32;
   bool explain = false;
 
   std::string output_dir;
@@ -41,6 +47,7 @@ int run(const Arguments& arguments);
 int compile(const Arguments& arguments);
 int check(const Arguments& arguments);
 int verify(const Arguments& arguments);
+int formats(const Arguments& arguments);
 int disassemble(const Arguments& arguments);
 int assemble(const Arguments& arguments);
 int targets(const Arguments& arguments);

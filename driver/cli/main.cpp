@@ -48,6 +48,15 @@ void add_model_options(CLI::App& app, Arguments& a, const char* subject) {
       ->type_name("FILE");
   app.add_option("--save-schedule", a.save_schedule, "Write the chosen schedule")
       ->type_name("FILE");
+  app.add_option("--weight-format", a.weight_format,
+                 "fp16, int8, lut4, lut8, mask, csr and other names, an expression, or auto")
+      ->type_name("FORMAT");
+  app.add_option("--prune", a.prune, "Set the smallest weights to zero")->type_name("FRACTION|N:M");
+  app.add_option("--weights", a.weights, "Set the format and the pruning of single layers")
+      ->type_name("FILE.yaml");
+  app.add_option("--activation-format", a.activation_format,
+                 "int8 times the model as if it were quantised")
+      ->type_name("fp16|int8");
   add_repeated(app, "--disable", a.disable, "PASS",
                "Switch off an optional pass, such as fuse or views");
   add_repeated(app, "--print-after", a.print_after, "PASS",
@@ -113,6 +122,19 @@ int parse_and_run(int argc, char** argv) {
   verify_app
       .add_option("--max-error", a.max_error, "Of any element against fp32 (default: no limit)")
       ->check(CLI::NonNegativeNumber);
+
+  CLI::App& formats_app =
+      command("formats", formats, "Compare each layer's weight bytes across formats");
+  add_model_options(formats_app, a, kModel);
+  auto* layer =
+      formats_app
+          .add_option("--layer", a.layer, "Show this layer's non-zero pattern and storage arrays")
+          ->type_name("NAME");
+  formats_app.add_option("--elements", a.elements, "How much of each array to show (default: 32)")
+      ->needs(layer);
+  formats_app.add_option("--json", a.json, "Write the bytes as JSON; '-' prints it alone")
+      ->type_name("FILE|-")
+      ->excludes(layer);
 
   CLI::App& disasm_app = command("disasm", disassemble, "Print a program as text");
   disasm_app.add_option("FILE", a.subject, "A .anep program")->type_name("")->required();

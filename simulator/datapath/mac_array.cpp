@@ -78,6 +78,27 @@ void split_phases(const TileValues& input, const isa::Window& window, const Geom
   }
 }
 
+/// Sums wrap around, as int32 does in hardware. `product.sums` holds their bits. Runs of products
+/// that are short enough to be exact in fp32 take the vector kernel.
+void accumulate_integers(const Product& product, double largest_product) {
+  const auto length = std::ssize(product.offsets);
+  const auto run = static_cast<int64_t>(std::max(0x1p24 / std::max(largest_product, 1.0), 1.0));
+  std::vector<float> weights;
+  std::vector<float> exact;
+  for (int64_t first = 0; first < length; first += run) {
+    const int64_t count = std::min(run, length - first);
+    weights.resize(product.rows * count);
+    for (int64_t row = 0; row < product.rows; ++row)
+      std::copy_n(product.weights + row * length + first, count, &weights[row * count]);
+    exact.assign(product.rows * product.positions, 0.0F);
+    accumulate({weights.data(), product.input, product.offsets.subspan(first, count), exact.data(),
+                product.rows, product.positions});
+    for (std::size_t i = 0; i < exact.size(); ++i)
+      product.sums[i] =
+          float_from_bits(bits_of(product.sums[i]) + convert<std::uint32_t>(exact[i]));
+  }
+}
+
 }  // namespace
 
 /// Whether plain fp32 gives the target's result: no sum can reach the ceiling or be NaN.
@@ -121,7 +142,11 @@ void MacArray::run(const Step& step, Memories& memories, TileValues& sums) {
   if (!isa::starts_sum(step.tile))
     copy_floats(grid_sums_.data(), grid, sums.values().data(), dense_dims(out, 1), out);
 
-  const bool plain = is_plain(sums, !isa::starts_sum(step.tile));
+  const bool integers = step.task.sums_integers();
+  const double largest_product =
+      integers ? double{largest_magnitude(input_.values())} * largest_magnitude(weights_.values())
+               : 0;
+  const bool plain = !integers && is_plain(sums, !isa::starts_sum(step.tile));
   const auto run_rows = [&](int64_t first, int64_t last) {
     while (first < last) {
       const int64_t group = first / out[kC];
@@ -132,7 +157,11 @@ void MacArray::run(const Step& step, Memories& memories, TileValues& sums) {
                             &grid_sums_[first * geometry.positions],
                             count,
                             geometry.positions};
-      plain ? accumulate(product) : accumulate_carefully(product, numerics_);
+      if (integers) {
+        accumulate_integers(product, largest_product);
+      } else {
+        plain ? accumulate(product) : accumulate_carefully(product, numerics_);
+      }
       first += count;
     }
   };
@@ -148,6 +177,9 @@ void MacArray::run(const Step& step, Memories& memories, TileValues& sums) {
   run_rows(0, rows / parts);
   for (auto& helper : helpers) helper.get();
   copy_floats(sums.values().data(), dense_dims(out, 1), grid_sums_.data(), grid, out);
+  if (!integers || !isa::ends_sum(step.task, step.tile)) return;
+  for (float& sum : sums.values())
+    sum = static_cast<float>(static_cast<std::int32_t>(bits_of(sum)));
 }
 
 }  // namespace anesim::simulator

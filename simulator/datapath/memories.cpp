@@ -2,6 +2,7 @@
 
 #include "anesim/base/strided_copy.hpp"
 #include "anesim/isa/block.hpp"
+#include "anesim/isa/formats/codec.hpp"
 #include "anesim/simulator/datapath/vector.hpp"
 
 namespace anesim::simulator {
@@ -23,6 +24,41 @@ void overflow_in_crop(std::byte* first, std::span<const CopyLoop> loops) {
   }
   for (int64_t i = 0; i < loops[0].count; ++i)
     overflow_in_crop(first + i * loops[0].to_stride, loops.subspan(1));
+}
+
+template <class Code>
+void dequantise(const std::byte* codes, const isa::Affine& reading, std::span<float> values) {
+  const auto zero = static_cast<int>(reading.zero);
+  std::transform(reinterpret_cast<const Code*>(codes),
+                 reinterpret_cast<const Code*>(codes) + values.size(), values.begin(),
+                 [&](Code code) { return static_cast<float>(code - zero) * reading.scale; });
+}
+
+template <class Code>
+void quantise(std::span<const float> values, const isa::Requantise& slot, std::byte* codes) {
+  const auto zero = static_cast<float>(slot.zero);
+  constexpr auto kLow = static_cast<float>(std::numeric_limits<Code>::min());
+  constexpr auto kHigh = static_cast<float>(std::numeric_limits<Code>::max());
+  std::ranges::transform(values, reinterpret_cast<Code*>(codes), [&](float value) {
+    if (slot.scale == 0) return convert<Code>(value);
+    const float steps = std::rint(value / slot.scale);
+    return static_cast<Code>(std::clamp(std::isnan(steps) ? zero : steps + zero, kLow, kHigh));
+  });
+}
+
+/// Sets the elements of `values`, which cover `padded`, that lie outside `stored`.
+void fill_border(TileValues& values, const Box& padded, const Box& stored, float padding) {
+  const int64_t width = padded.extent[isa::kW];
+  const int64_t left =
+      std::clamp<int64_t>(stored.origin[isa::kW] - padded.origin[isa::kW], 0, width);
+  const int64_t top = stored.origin[isa::kH] - padded.origin[isa::kH];
+  for (int64_t row = 0; row * width < std::ssize(values.values()); ++row) {
+    const int64_t y = row % padded.extent[isa::kH] - top;
+    const int64_t kept = y >= 0 && y < stored.extent[isa::kH] ? stored.extent[isa::kW] : 0;
+    const std::span<float> line = values.values().subspan(row * width, width);
+    std::ranges::fill(line.first(left), padding);
+    std::ranges::fill(line.subspan(left + kept), padding);
+  }
 }
 
 }  // namespace
@@ -89,11 +125,28 @@ void Memories::move_local(Direction direction, const Step& step, const Operand& 
   move(direction, slot, box, transit);
 }
 
+void Memories::decode(const Step& step, const Operand& kernel, const Box& box) {
+  const isa::Chunk& chunk = isa::chunk_of(step.task, kernel, step.tile);
+  const int64_t taps = step.task.window.taps();
+  const Shape matrix{box.extent[0] * box.extent[1], box.extent[2] * taps};
+  within(fmt::format("the chunk at {:#x}", chunk.address.value), [&] {
+    isa::decode_tile(isa::WeightFormat::parse(kernel.format),
+                     {spaces_[isa::Space::dram].data() + chunk.address.value,
+                      static_cast<std::size_t>(chunk.size.count)},
+                     box.origin[2] * taps,
+                     Tensor::over(Storage(transit_, nullptr), kernel.dtype, matrix));
+  });
+}
+
 void Memories::transfer(const Step& step, const Operand& operand) {
   if (operand.staging.space == isa::Space::kernel && !isa::is_used(step.task, operand, step.tile))
     return;
   const Box box = isa::stored_box(step.task, operand, step.tile);
   Transit transit = prepare(box, operand.dtype);
+  if (!operand.chunks.empty()) {
+    decode(step, operand, box);
+    return move_local(Direction::to_memory, step, operand, transit);
+  }
 
   // In the slot's own order of axes, both halves of the move are long runs.
   std::array<int, kAxes> order{4, 3, 2, 1, 0};
@@ -127,32 +180,32 @@ void Memories::read(const Step& step, Role role, TileValues& values, float paddi
   const Operand& operand = *step.task.find(role);
   const Box box = isa::padded_box(step.task, operand, step.tile);
   const Transit transit = prepare(box, operand.dtype);
-  const bool half = operand.dtype == DType::f16;
   values.resize(box.extent);
-  const std::size_t count = values.values().size();
-  if (box != isa::stored_box(step.task, operand, step.tile)) {
-    if (half) {
-      std::fill_n(reinterpret_cast<Half*>(transit_.data()), count, Half(padding));
-    } else {
-      std::fill_n(reinterpret_cast<float*>(transit_.data()), count, padding);
-    }
-  }
   move_local(Direction::from_memory, step, operand, transit);
-  if (half) {
-    widen(transit_.data(), values.values());
-  } else {
-    std::memcpy(values.values().data(), transit_.data(), count * sizeof(float));
+  switch (operand.dtype) {
+    case DType::f16: widen(transit_.data(), values.values()); break;
+    case DType::i8:
+      dequantise<std::int8_t>(transit_.data(), operand.reading, values.values());
+      break;
+    case DType::u8:
+      dequantise<std::uint8_t>(transit_.data(), operand.reading, values.values());
+      break;
+    default: std::memcpy(values.values().data(), transit_.data(), values.values().size_bytes());
   }
-  if (!numerics_.nan) replace_nan(values.values(), INFINITY);
+  if (const Box stored = isa::stored_box(step.task, operand, step.tile); stored != box)
+    fill_border(values, box, stored, padding);
+  if (!numerics_.nan && is_float(operand.dtype)) replace_nan(values.values(), INFINITY);
 }
 
 void Memories::write(const Step& step, Role role, const TileValues& values) {
   const Operand& operand = *step.task.find(role);
   const Transit transit = prepare(step.tile.out, operand.dtype);
-  if (operand.dtype == DType::f16) {
-    narrow(values.values(), transit_.data());
-  } else {
-    std::memcpy(transit_.data(), values.values().data(), values.values().size_bytes());
+  const isa::Requantise& slot = step.task.epilogue.requantise;
+  switch (operand.dtype) {
+    case DType::f16: narrow(values.values(), transit_.data()); break;
+    case DType::i8: quantise<std::int8_t>(values.values(), slot, transit_.data()); break;
+    case DType::u8: quantise<std::uint8_t>(values.values(), slot, transit_.data()); break;
+    default: std::memcpy(transit_.data(), values.values().data(), values.values().size_bytes());
   }
   move_local(Direction::to_memory, step, operand, transit);
 }

@@ -29,7 +29,8 @@ class Memories {
   /// What a copy task does: moves the step's tile from `in0` to `out`, bit for bit.
   void copy(const Step& step);
 
-  /// What a unit sees of an operand, with `padding` where a window leaves it.
+  /// What a unit sees of an operand, with `padding` where a window leaves it. Integer partial
+  /// sums keep their bits.
   void read(const Step& step, isa::Role role, TileValues& values, float padding = 0);
 
   /// Rounds `values` to the operand's dtype.
@@ -51,6 +52,8 @@ class Memories {
   Transit prepare(const isa::Box& box, DType dtype);
   void move(Direction direction, const isa::Piece& piece, const isa::Box& box,
             const Transit& transit);
+  /// Leaves the tile of an encoded kernel in the transit buffer.
+  void decode(const Step& step, const isa::Operand& kernel, const isa::Box& box);
   void move_local(Direction direction, const Step& step, const isa::Operand& operand,
                   const Transit& transit);
 

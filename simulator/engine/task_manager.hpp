@@ -111,6 +111,8 @@ class TaskManager final : public TimedModule {
     counters[Counter::kernel_memory_bytes] += request.cost.kernel.count;
     counters[task.unit() == isa::Unit::mac ? Counter::macs : Counter::planar_operations] +=
         request.cost.operations;
+    if (task.sums_integers()) counters[Counter::int8_macs] += request.cost.operations;
+    counters[Counter::decoded_values] += request.cost.decoded;
     if (request.job.stage == isa::Stage::work) ++counters[Counter::tiles];
   }
 

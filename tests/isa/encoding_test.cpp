@@ -47,13 +47,15 @@ TEST(Encoding, ATaskHasTheBytesThatTheManualGives) {
             "00000000"
             "00000000"
             "0000c040"  // post: mode, table, low, high
+            "00"        // no requantise
             "00000000"  // no operands
             "01000000"
             "03"
             "0500000000000000"
             "07000000"
             "01"
-            "0201000000000000");
+            "0201000000000000"
+            "00");  // the wait; no products
 }
 
 TEST(Encoding, TextAndBinaryRoundTripByteForByte) {

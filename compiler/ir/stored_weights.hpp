@@ -1,0 +1,47 @@
+// The constant weight of a product, as the matrix that a weight format stores.
+#pragma once
+
+#include "anesim/compiler/ir/graph.hpp"
+#include "anesim/isa/formats/codec.hpp"
+
+namespace anesim::compiler {
+
+/// Turns a product's weight into a matrix with a row for each output channel, and back.
+struct WeightLayout {
+  Shape shape;
+  bool transposed = false;  ///< A matmul's weight has its output channels last.
+
+  int64_t rows() const;
+  int64_t columns() const { return element_count(shape) / rows(); }
+  /// Also for a tensor that has fewer indices along some axes, such as scales.
+  Tensor to_matrix(const Tensor& weight) const;
+  Tensor from_matrix(const Tensor& matrix) const;
+};
+
+struct StoredWeights {
+  WeightLayout layout;
+  DType dtype = DType::f16;  ///< As decoded: f16 or i8.
+  isa::WeightFormat format;
+  isa::Pruning pruning;
+  /// Reads the model's weight each time, so that only one layer's is ever in memory.
+  /// It is empty if the model has no values.
+  std::function<isa::CodedMatrix()> coded;
+  double density = 1;     ///< For a sparse format: measured, or else as stated.
+  bool streamed = false;  ///< If not, the program holds the decoded values.
+  bool lossy = false;     ///< Whether the values differ from the model's.
+
+  bool is_sparse() const { return format.kind() == isa::WeightFormat::Kind::sparse; }
+
+  /// The size of the whole matrix when it is cut into tiles of up to `rows` by `columns`. A sparse
+  /// format's comes from up to `most_tiles` of them, evenly spread, or without `matrix` from the
+  /// stated density.
+  isa::EncodedSize size_in_tiles(const isa::CodedMatrix* matrix, int64_t rows, int64_t columns,
+                                 int64_t most_tiles) const;
+
+  isa::EncodedSize size;  ///< In tiles of a usual shape, for the scheduler's estimates.
+};
+
+/// The share of the elements that are not zero.
+double density_of(const Tensor& values);
+
+}  // namespace anesim::compiler
