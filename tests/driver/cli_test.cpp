@@ -1,34 +1,11 @@
 // The command line, as a user runs it.
-#include <nlohmann/json.hpp>
-
 #include "anesim/base/bundled.hpp"
 #include "anesim/base/npy.hpp"
 #include "anesim/base/random.hpp"
-#include "tests/support/expect.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/cli.hpp"
 
 namespace anesim::test {
 namespace {
-
-class Cli : public testing::Test, public Scratch {
- protected:
-  std::string succeed(const std::string& arguments) const {
-    const Outcome outcome = anesim(arguments);
-    EXPECT_EQ(outcome.status, 0) << arguments << ": " << outcome.err;
-    return outcome.out;
-  }
-
-  nlohmann::json result(const std::string& arguments) const {
-    return nlohmann::json::parse(succeed("run " + arguments + " --json -"));
-  }
-
-  std::string fail(const std::string& arguments) const {
-    const Outcome outcome = anesim(arguments);
-    EXPECT_EQ(outcome.status, 2) << arguments;
-    EXPECT_EQ(outcome.out, "");
-    return outcome.err;
-  }
-};
 
 TEST_F(Cli, RunsTheBundledCnnsWhollyOnTheEngine) {
   // torchvision's documentation gives 1.81, 4.09 and 0.30 G; the digits are the layers' sums.
