@@ -8,6 +8,7 @@
 
 #include "anesim/base/tensor.hpp"
 #include "anesim/base/units.hpp"
+#include "anesim/isa/formats/bit_array.hpp"
 #include "anesim/isa/formats/pruning.hpp"
 #include "anesim/isa/formats/weight_format.hpp"
 
@@ -46,6 +47,9 @@ struct EncodedTile {
   int64_t values = 0;
 };
 
+/// What `encode_tile` packs. The last array holds the values or the codes.
+std::vector<BitArray> arrays_of_tile(const WeightFormat& format, const CodedMatrix& matrix,
+                                     const MatrixTile& tile);
 /// The bytes need nothing beside the format and the tile's place to be decoded.
 EncodedTile encode_tile(const WeightFormat& format, const CodedMatrix& matrix,
                         const MatrixTile& tile);

@@ -17,6 +17,8 @@ struct Pruning {
   /// Reads `0.75`, `75%` or `2:4`.
   static Pruning parse(std::string_view text);
   std::string name() const;
+  /// Refuses fields that are out of range.
+  void check() const;
   /// The share of the weights that stay.
   double density() const {
     return block > 0 ? static_cast<double>(kept) / static_cast<double>(block) : 1 - fraction;

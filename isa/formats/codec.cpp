@@ -1,0 +1,118 @@
+#include "anesim/isa/formats/codec.hpp"
+
+#include "anesim/isa/formats/affine.hpp"
+#include "anesim/isa/formats/palette.hpp"
+#include "anesim/isa/formats/plan.hpp"
+#include "anesim/isa/formats/sparse.hpp"
+#include "anesim/isa/formats/tile_arrays.hpp"
+
+namespace anesim::isa {
+namespace {
+
+using Kind = WeightFormat::Kind;
+
+bool decodes_to(const WeightFormat& format, DType dtype) {
+  return dtype == DType::f16 || (dtype == DType::i8 && format.is_lossless());
+}
+
+void check_tile(const Tensor& codes, const MatrixTile& tile) {
+  expect(codes.rank() == 2 && codes.is_dense(), "the codes must be a dense matrix");
+  const auto inside = [&](int64_t row) { return row >= 0 && row < codes.shape()[0]; };
+  expect(std::ranges::all_of(tile.rows, inside) && tile.first_column >= 0 && tile.columns >= 0 &&
+             tile.columns <= codes.shape()[1] - tile.first_column,
+         "the tile leaves the matrix");
+}
+
+void decode_dense(BitReader& reader, const Tensor& weights) {
+  const auto bits = static_cast<int>(8 * size_of(weights.dtype()));
+  std::ranges::copy(reader.take(weights.size(), bits, "values").bytes(), weights.data());
+}
+
+}  // namespace
+
+CodedMatrix fit(const WeightFormat& format, const Tensor& matrix) {
+  if (matrix.rank() != 2) refuse("{} is not the shape of a matrix", format_shape(matrix.shape()));
+  if (decodes_to(format, matrix.dtype()) && format.is_lossless()) return {matrix.dense()};
+  if (!is_float(matrix.dtype())) {
+    refuse("{} does not take {} weights", format.name(), name_of(matrix.dtype()));
+  }
+  if (format.is_lossless()) return {matrix.cast(DType::f16)};
+  return format.kind() == Kind::affine ? fit_affine(format.plan().affine, matrix)
+                                       : fit_palette(format.plan().palette_bits, matrix);
+}
+
+Tensor weights_of(const WeightFormat& format, const CodedMatrix& matrix) {
+  if (format.is_lossless()) return matrix.codes;
+  // The decoder is the one definition of what a code means. Bands keep its input small.
+  constexpr int64_t kBandRows = 64;
+  Tensor weights(DType::f16, matrix.codes.shape());
+  const int64_t rows = weights.shape().at(0);
+  for (int64_t first = 0; first < rows; first += kBandRows) {
+    const int64_t count = std::min(kBandRows, rows - first);
+    const MatrixTile band{axis_range(first, first + count), 0, weights.shape().at(1)};
+    const std::string bytes = encode_tile(format, matrix, band).bytes;
+    decode_tile(format, std::as_bytes(std::span(bytes)), 0, weights.slice(0, first, count));
+  }
+  return weights;
+}
+
+std::vector<BitArray> arrays_of_tile(const WeightFormat& format, const CodedMatrix& matrix,
+                                     const MatrixTile& tile) {
+  check_tile(matrix.codes, tile);
+  const WeightFormat::Plan& plan = format.plan();
+  if (plan.kind == Kind::affine) return encode_affine(plan.affine, matrix, tile);
+  if (plan.kind == Kind::palette) return encode_palette(plan.palette_bits, matrix, tile);
+  expect(decodes_to(format, matrix.codes.dtype()), "a lossless format holds f16 or i8");
+  if (plan.kind == Kind::sparse) {
+    return within(plan.name, [&] { return encode_sparse(plan.levels, matrix.codes, tile); });
+  }
+  std::vector<BitArray> arrays;
+  arrays.push_back(tile_array("values", matrix.codes, tile));
+  return arrays;
+}
+
+EncodedTile encode_tile(const WeightFormat& format, const CodedMatrix& matrix,
+                        const MatrixTile& tile) {
+  const std::vector<BitArray> arrays = arrays_of_tile(format, matrix, tile);
+  return {pack(arrays), std::ssize(arrays.back().elements)};
+}
+
+void decode_tile(const WeightFormat& format, std::span<const std::byte> bytes, int64_t first_column,
+                 const Tensor& weights) {
+  expect(weights.rank() == 2 && weights.is_dense(), "a tile decodes into a dense matrix");
+  const WeightFormat::Plan& plan = format.plan();
+  // A program file gives these, so they are input too.
+  if (!decodes_to(format, weights.dtype())) {
+    refuse("{} does not decode to {}", plan.name, name_of(weights.dtype()));
+  }
+  if (first_column < 0 || first_column > INT64_MAX / 2) {
+    refuse("a tile cannot start at column {}", first_column);
+  }
+  within(fmt::format("a damaged tile of {}", plan.name), [&] {
+    BitReader reader(bytes);
+    switch (plan.kind) {
+      case Kind::dense: decode_dense(reader, weights); break;
+      case Kind::affine: decode_affine(plan.affine, reader, first_column, weights); break;
+      case Kind::palette: decode_palette(plan.palette_bits, reader, weights); break;
+      case Kind::sparse: decode_sparse(plan.levels, reader, weights); break;
+    }
+    reader.finish();
+  });
+}
+
+EncodedSize estimate_tile(const WeightFormat& format, int64_t rows, int64_t first_column,
+                          int64_t columns, const Pruning& pruning, DType dtype) {
+  expect(rows >= 0 && first_column >= 0 && columns >= 0, "a tile has no negative extent");
+  const WeightFormat::Plan& plan = format.plan();
+  const int64_t weights = checked_mul(rows, columns);
+  switch (plan.kind) {
+    case Kind::dense: return {Bytes(checked_mul(weights, size_of(dtype))), weights};
+    case Kind::affine: return {affine_bytes(plan.affine, rows, first_column, columns), weights};
+    case Kind::palette: return {palette_bytes(plan.palette_bits, weights), weights};
+    case Kind::sparse: break;
+  }
+  pruning.check();
+  return estimate_sparse(plan.levels, rows, first_column, columns, pruning, dtype);
+}
+
+}  // namespace anesim::isa

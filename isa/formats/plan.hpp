@@ -1,0 +1,18 @@
+// What the codecs know of a format once it has been parsed and validated.
+#pragma once
+
+#include "anesim/isa/formats/level.hpp"
+#include "anesim/isa/formats/weight_format.hpp"
+
+namespace anesim::isa {
+
+struct WeightFormat::Plan {
+  std::string name;
+  Kind kind = Kind::dense;
+  Decoder decoder = Decoder::sparse;
+  AffineCodes affine;         ///< For `affine`.
+  int palette_bits = 0;       ///< For `palette`.
+  std::vector<Level> levels;  ///< For `sparse`, outermost first.
+};
+
+}  // namespace anesim::isa
