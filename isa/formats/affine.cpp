@@ -30,10 +30,15 @@ struct Blocks {
 int scale_bits(const AffineCodes& format) { return format.block > 0 ? 16 : 32; }
 DType code_dtype(const AffineCodes& format) { return format.has_zero ? DType::u8 : DType::i8; }
 
-/// Rounding a scale down would clip the largest weight, or leave a block of tiny weights no scale.
-float round_up_to_half(float scale) {
+/// Anything from 65520 rounds to infinity in fp16.
+constexpr float kMostFinite = 65519;
+
+/// Rounds up, since rounding down would clip the largest weight or leave tiny weights no scale,
+/// unless that takes the scale beyond `most`.
+float half_scale(float scale, float most) {
   Half half(scale);
   if (static_cast<float>(half) < scale) ++half.bits;
+  if (static_cast<float>(half) > most) --half.bits;
   return static_cast<float>(half);
 }
 
@@ -52,11 +57,12 @@ Grid fit_block(const AffineCodes& format, std::span<const float> weights, std::u
   }
   const int top = (1 << (format.has_zero ? format.bits : format.bits - 1)) - 1;
   float scale = (format.has_zero ? high - low : std::max(high, -low)) / static_cast<float>(top);
-  if (format.block > 0) scale = round_up_to_half(scale);
+  if (format.block > 0) {
+    scale = half_scale(scale, format.has_zero ? kHalfMax : kMostFinite / static_cast<float>(top));
+  }
   if (scale == 0) scale = 1;
   const int zero = format.has_zero ? std::min(static_cast<int>(std::rint(-low / scale)), top) : 0;
-  // No code may decode to infinity, which is what 65520 rounds to.
-  const float finite = std::min(std::floor(65519.0F / scale), 255.0F);
+  const float finite = std::min(std::floor(kMostFinite / scale), 255.0F);
   const float least = std::max(static_cast<float>(format.has_zero ? -zero : -top), -finite);
   const float most = std::min(static_cast<float>(top - zero), finite);
   for (const float weight : weights) {
