@@ -39,7 +39,7 @@ BitView BitReader::take(int64_t count, int bits, std::string_view what) {
   const auto bytes = rest_.first(size);
   rest_ = rest_.subspan(size);
   const int64_t used = count * bits % 8;
-  if (used != 0 && bytes.back() >> used != std::byte{0}) {
+  if (used != 0 && (bytes.back() >> used) != std::byte{0}) {
     refuse("the padding after its {} is not zero", what);
   }
   return {bytes, bits};

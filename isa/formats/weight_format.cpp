@@ -72,7 +72,7 @@ Plan plan_of(const NamedFormat& entry, const Arguments& arguments) {
 }
 
 Plan plan_expression(std::string_view text) {
-  std::vector<Level> levels = parse_levels(text);
+  const std::vector<Level> levels = parse_levels(text);
   check_levels(levels);
   Arguments divisors{1, 1};
   for (const Level& level : levels) {
@@ -82,7 +82,7 @@ Plan plan_expression(std::string_view text) {
     Plan named = plan_of(entry, entry.arity() == divisors.size() ? divisors : entry.defaults);
     if (named.levels == levels) return named;
   }
-  return {.name = format_levels(levels), .kind = Kind::sparse, .levels = std::move(levels)};
+  return {.name = format_levels(levels), .kind = Kind::sparse, .levels = levels};
 }
 
 const NamedFormat& find_named(std::string_view name) {

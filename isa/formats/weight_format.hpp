@@ -20,9 +20,9 @@ constexpr auto enum_names(Decoder /*tag*/) {
 
 /// A weight is `(code - zero) * scale`, rounded to fp16.
 struct AffineCodes {
-  int bits = 8;            ///< 4 or 8.
-  int64_t block = 0;       ///< Columns that share an fp16 scale. With 0, a row shares an fp32 one.
-  bool has_zero = false;   ///< Whether a zero point goes with each scale. Codes are then unsigned.
+  int bits = 8;           ///< 4 or 8.
+  int64_t block = 0;      ///< Columns that share an fp16 scale. With 0, a row shares an fp32 one.
+  bool has_zero = false;  ///< Whether a zero point goes with each scale. Codes are then unsigned.
   bool operator==(const AffineCodes&) const = default;
 };
 
