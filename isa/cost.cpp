@@ -159,9 +159,11 @@ Cycles compute_cycles(const Task& task, const Tile& tile, const Target& target) 
           share_of(tile.depth_extent * task.window.taps(), share_multiplied(task, target)));
     case Unit::planar:
       return Cycles(ceil_div(operations_of(task, tile, target), target.planar.lanes));
-    default:
-      return Cycles(ceil_div(volume(tile.out.extent) * size_of(task.operands.at(0).dtype),
-                             target.dma.width.count));
+    default: {
+      // The compiler also asks before a task has operands.
+      const DType dtype = task.operands.empty() ? DType::f16 : task.operands[0].dtype;
+      return Cycles(ceil_div(volume(tile.out.extent) * size_of(dtype), target.dma.width.count));
+    }
   }
 }
 
