@@ -3,6 +3,25 @@
 #include "anesim/compiler/eval/kernels.hpp"
 
 namespace anesim::compiler {
+namespace {
+
+Tensor scale_of(const Affine& affine) { return Tensor::of<float>({}, {affine.scale}); }
+Tensor zero_of(const Affine& affine) { return Tensor::of<int64_t>({}, {affine.zero}); }
+
+/// The operator's result, before the epilogue.
+Tensor operate(const Node& node, Tensors arguments) {
+  std::vector<Tensor> read(arguments.begin(), arguments.end());
+  for (std::size_t i = 0; i < read.size(); ++i) {
+    if (reads_codes(node, i, read[i].dtype()))
+      read[i] =
+          eval::from_codes(read[i], scale_of(node.reading_of(i)), zero_of(node.reading_of(i)));
+    if (node.sums_integers()) read[i] = read[i].cast(DType::i64);
+  }
+  const Tensor result = info(node.op).evaluate(node, read);
+  return node.sums_integers() ? result.cast(DType::i32).cast(DType::f32) : result;
+}
+
+}  // namespace
 
 Tensor evaluate_node(const Node& node, Tensors inputs) {
   for (const Tensor& input : inputs) {
@@ -12,12 +31,14 @@ Tensor evaluate_node(const Node& node, Tensors inputs) {
   }
   const Epilogue& epilogue = node.epilogue;
   const std::size_t arguments = node.arguments().size();
-  Tensor result = info(node.op).evaluate(node, inputs.first(arguments));
+  Tensor result = operate(node, inputs.first(arguments));
   if (!epilogue.pre.is_identity()) result = eval::apply(epilogue.pre, result);
   if (epilogue.has_gain) result = eval::apply(BinaryFn::mul, result, inputs[arguments]);
   if (epilogue.has_offset) result = eval::apply(BinaryFn::add, result, inputs.back());
   if (!epilogue.post.is_identity()) result = eval::apply(epilogue.post, result);
   if (!epilogue.transpose.empty()) result = result.transpose(epilogue.transpose);
+  if (const auto& affine = epilogue.requantise)
+    result = eval::to_codes(result, scale_of(*affine), zero_of(*affine), code_range(node));
   return is_float(node.type.dtype) || result.dtype() == node.type.dtype
              ? result
              : result.cast(node.type.dtype);

@@ -48,6 +48,12 @@ struct Rows {
 Tensor apply(const Unary& function, const Tensor& x);
 Tensor apply(BinaryFn fn, const Tensor& a, const Tensor& b);
 
+// codes.cpp
+Tensor to_codes(const Tensor& x, const Tensor& scale, const Tensor& zero, CodeRange range);
+Tensor from_codes(const Tensor& codes, const Tensor& scale, const Tensor& zero);
+Tensor quantise(const Node& node, Tensors in);
+Tensor dequantise(const Node& node, Tensors in);
+
 // linear.cpp
 Tensor conv(const Node& node, Tensors in);
 Tensor matmul(const Node& node, Tensors in);

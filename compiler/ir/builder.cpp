@@ -2,6 +2,7 @@
 
 #include "anesim/compiler/eval/evaluator.hpp"
 #include "anesim/compiler/ir/ops.hpp"
+#include "anesim/compiler/ir/stored_form.hpp"
 
 namespace anesim::compiler {
 
@@ -29,9 +30,11 @@ NodeId Builder::append(Node node) {
 }
 
 NodeId Builder::fold(const Node& node) {
+  const std::optional<Quantised> form = stored_form(graph_, node);
   std::vector<Constant> values;
   for (const NodeId input : node.inputs) {
-    if (!graph_[input].constant.has_value()) return constant(node.type, graph_[input].constant);
+    if (!graph_[input].constant.has_value())
+      return constant(node.type, graph_[input].constant.stored_as(form));
     values.push_back(graph_[input].constant);
   }
   const auto compute = [node, values] {
@@ -40,8 +43,8 @@ NodeId Builder::fold(const Node& node) {
     for (const Constant& value : values) tensors.push_back(value.value());
     return evaluate_node(node, tensors);
   };
-  return constant(node.type,
-                  Constant::deferred(compute, !std::ranges::all_of(values, &Constant::is_known)));
+  const bool seeded = !std::ranges::all_of(values, &Constant::is_known);
+  return constant(node.type, Constant::deferred(compute, seeded).stored_as(form));
 }
 
 NodeId Builder::add(Op op, std::vector<NodeId> inputs, Attrs attrs) {

@@ -18,9 +18,9 @@ Constant Constant::missing(std::string weight, std::string reason) {
   return constant;
 }
 
-Constant Constant::stored_as(Quantised form) const {
+Constant Constant::stored_as(std::optional<Quantised> form) const {
   Constant constant = *this;
-  constant.quantised_ = std::make_shared<const Quantised>(std::move(form));
+  constant.quantised_ = form ? std::make_shared<const Quantised>(std::move(*form)) : nullptr;
   return constant;
 }
 

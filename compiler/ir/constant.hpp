@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "anesim/base/tensor.hpp"
@@ -33,7 +34,7 @@ class Constant {
 
   /// How the model stores it, if that is as integer codes.
   const Quantised* quantised() const { return quantised_.get(); }
-  Constant stored_as(Quantised form) const;
+  Constant stored_as(std::optional<Quantised> form) const;
 
  private:
   struct State {
@@ -55,7 +56,8 @@ struct Quantised {
   Constant zero;   ///< In the codes' dtype and the scale's shape.
   Shape block;     ///< The indices along each axis that share a scale. Last blocks may be short.
   int bits = 8;
-  bool symmetric = true;  ///< Whether the codes are signed and every zero point is 0.
+  bool symmetric = true;    ///< Whether the codes are signed and every zero point is 0.
+  DType dtype = DType::i8;  ///< Of the codes.
 };
 
 }  // namespace anesim::compiler

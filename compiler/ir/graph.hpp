@@ -2,6 +2,8 @@
 // Nothing here knows of ONNX.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,8 +12,6 @@
 #include "anesim/compiler/ir/constant.hpp"
 #include "anesim/compiler/ir/dag.hpp"
 #include "anesim/compiler/ir/functions.hpp"
-#include <memory>
-#include <optional>
 
 namespace anesim::compiler {
 
@@ -23,13 +23,15 @@ enum class Op : std::uint8_t {
   input, constant,
   conv, matmul, pool, unary, binary, select, reduce, softmax, layer_norm, rms_norm,
   cast, reshape, transpose, slice, concat, expand, pad,
-  gather, gather_elements, gather_nd, scatter_nd, dynamic_slice, top_k, cumsum, resample
+  gather, gather_elements, gather_nd, scatter_nd, dynamic_slice, top_k, cumsum, resample,
+  quantise, dequantise
 };
 constexpr auto enum_names(Op /*tag*/) {
   return names("input", "constant",
                "conv", "matmul", "pool", "unary", "binary", "select", "reduce", "softmax", "layer_norm", "rms_norm",
                "cast", "reshape", "transpose", "slice", "concat", "expand", "pad",
-               "gather", "gather_elements", "gather_nd", "scatter_nd", "dynamic_slice", "top_k", "cumsum", "resample");
+               "gather", "gather_elements", "gather_nd", "scatter_nd", "dynamic_slice", "top_k", "cumsum", "resample",
+               "quantise", "dequantise");
 }
 // clang-format on
 
@@ -39,7 +41,7 @@ constexpr bool is_row_op(Op op) { return op >= Op::softmax && op <= Op::rms_norm
 /// Each element of the result is one element of an input.
 constexpr bool is_movement(Op op) { return op >= Op::reshape && op <= Op::pad; }
 
-/// On the engine, a cast moves elements too, since every value there is an fp16.
+/// On the engine, a cast moves elements too: `quantise` leaves only those from fp16 to fp16.
 constexpr bool is_copy(Op op) { return is_movement(op) || op == Op::cast; }
 
 struct Type {

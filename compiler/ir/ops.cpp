@@ -1,6 +1,9 @@
 #include "anesim/compiler/ir/ops.hpp"
 
+#include <list>
+
 #include "anesim/compiler/eval/kernels.hpp"
+#include "anesim/compiler/ir/stored_form.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -295,6 +298,43 @@ Type resample(const Node& node, Types in) {
   return type;
 }
 
+/// The scale and the zero point broadcast to the data, or to its blocks.
+void need_parameters(const Node& node, Types in) {
+  const Shape& shape = in[0]->shape;
+  const Shape block = node.attrs.list("block", Shape(shape.size(), 1));
+  if (block.size() != shape.size() ||
+      std::ranges::any_of(block, [](int64_t size) { return size < 1 || size > kLargestAxis; }))
+    refuse("[{}] is not a block of {}", join(block, ","), format_shape(shape));
+  const Shape counts = block_counts(shape, block);
+  for (const Type* parameter : in.subspan(1)) {
+    const Shape& own = parameter->shape;
+    const bool fits = own.size() <= counts.size() &&
+                      std::equal(own.rbegin(), own.rend(), counts.rbegin(),
+                                 [](int64_t size, int64_t n) { return size == 1 || size == n; });
+    if (!fits || (node.attrs.has("block") && element_count(own) != 1 && own != counts)) {
+      refuse("a {} scale or zero point does not fit {} data{}", format_shape(own),
+             format_shape(shape),
+             node.attrs.has("block") ? " in blocks of " + format_shape(block) : "");
+    }
+  }
+  const int64_t bits = node.attrs.integer("bits", 8);
+  if (bits < 2 || bits > 8) refuse("narrow codes have 2 to 8 bits, not {}", bits);
+}
+
+Type quantise(const Node& node, Types in) {
+  need_parameters(node, in);
+  const DType dtype = in[2]->dtype;
+  if (!is_integer(dtype) || size_of(dtype) > 4)
+    refuse("codes of type {} are not supported", name_of(dtype));
+  return {dtype, in[0]->shape};
+}
+
+Type dequantise(const Node& node, Types in) {
+  need_parameters(node, in);
+  need_alike(*in[0], *in[2]);
+  return {in[1]->dtype, in[0]->shape};
+}
+
 // clang-format off
 constexpr auto kOps = std::to_array<OpInfo>({
   /* input */    {0, 0, declared, nullptr},
@@ -324,6 +364,8 @@ constexpr auto kOps = std::to_array<OpInfo>({
   {1, 1,    top_k,           eval::top_k},            // axis, count, largest; gives the indices
   {1, 1,    cumsum,          eval::cumsum},           // axis
   {3, 3,    resample,        eval::resample},         // axis, feature; constant indices and weights of each output's taps
+  {3, 3,    quantise,        eval::quantise},         // block, bits; a scale and a zero point; dynamic says that they span the data
+  {3, 3,    dequantise,      eval::dequantise},       // block, bits; the result has the scale's dtype
 });
 // clang-format on
 static_assert(kOps.size() == kCount<Op>);
@@ -339,7 +381,40 @@ void check_size(const Shape& shape) {
     refuse("the shape {} is over the limit of 2^40 elements", format_shape(shape));
 }
 
+void check_affine(const Affine& affine, DType codes) {
+  if (!(affine.scale > 0) || std::isinf(affine.scale))
+    refuse("the scale {} is not positive and finite", affine.scale);
+  const CodeRange range = code_range({.type = {codes}});
+  if (affine.zero < range.low || affine.zero > range.high)
+    refuse("the zero point {} is outside {}", affine.zero, name_of(codes));
+}
+
+void check_codes(const Graph& graph, const Node& node) {
+  const bool product = node.op == Op::conv || node.op == Op::matmul;
+  if (node.dequantise.size() > (is_compute(node.op) ? node.arguments().size() : 0))
+    refuse("{} cannot dequantise {} arguments", name_of(node.op), node.dequantise.size());
+  for (std::size_t i = 0; i < node.dequantise.size(); ++i) {
+    const DType dtype = graph[node.inputs[i]].type.dtype;
+    if (is_8_bit(dtype)) check_affine(node.dequantise[i], dtype);
+    if (product && node.dequantise[i].scale != 1)
+      refuse("a product reads codes with a scale of 1; its gain holds the scales");
+  }
+  if (node.sums_integers() && !(product && is_8_bit(graph[node.inputs[0]].type.dtype)))
+    refuse("only a product of 8-bit codes sums integers");
+  if (!node.epilogue.requantise) return;
+  if (!is_8_bit(node.type.dtype))
+    refuse("it requantises to i8 or u8, not {}", name_of(node.type.dtype));
+  check_affine(*node.epilogue.requantise, node.type.dtype);
+}
+
 }  // namespace
+
+CodeRange code_range(const Node& node) {
+  const DType dtype = node.type.dtype;
+  const int64_t bits = node.attrs.integer("bits", 8 * size_of(dtype));
+  const int64_t low = dtype <= DType::i64 ? -(int64_t{1} << (bits - 1)) : 0;
+  return {low, low + (int64_t{1} << bits) - 1};
+}
 
 const OpInfo& info(Op op) { return kOps[static_cast<std::size_t>(op)]; }
 
@@ -381,8 +456,16 @@ Type infer_type(const Graph& graph, const Node& node) {
     refuse("{} cannot take {} inputs", name_of(node.op), count);
   std::vector<const Type*> types;
   types.reserve(count);
-  for (const NodeId argument : node.arguments()) types.push_back(&graph[argument].type);
+  check_codes(graph, node);
+  std::list<Type> real;
+  for (const NodeId argument : node.arguments()) {
+    const Type& own = graph[argument].type;
+    types.push_back(reads_codes(node, types.size(), own.dtype)
+                        ? &real.emplace_back(Type{DType::f32, own.shape})
+                        : &own);
+  }
   Type type = op.infer(node, types);
+  if (node.epilogue.requantise) type.dtype = node.type.dtype;
   check_size(type.shape);
 
   if (node.epilogue != Epilogue{} && !is_compute(node.op))

@@ -41,6 +41,19 @@ struct WindowAttrs {
   }
 };
 
+struct CodeRange {
+  int64_t low = 0;
+  int64_t high = 0;
+};
+
+/// Where the integer result of a quantise or of a requantise slot saturates.
+CodeRange code_range(const Node& node);
+
+/// Whether the operator sees this argument, of `dtype`, as a real value and not as an integer.
+inline bool reads_codes(const Node& node, std::size_t argument, DType dtype) {
+  return is_8_bit(dtype) && (argument < node.dequantise.size() || node.sums_integers());
+}
+
 inline bool is_channels_last(const Node& conv) { return conv.attrs.has("channels_last"); }
 
 }  // namespace anesim::compiler

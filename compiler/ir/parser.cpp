@@ -84,6 +84,8 @@ class Parser {
     return unary;
   }
 
+  Affine affine() { return {static_cast<float>(parse_real(next())), parse_integer(next())}; }
+
   bool accept_slot(std::string_view slot) {
     if (peek() != "|" || at_ + 1 >= words_.size() || words_[at_ + 1] != slot) return false;
     at_ += 2;
@@ -92,6 +94,9 @@ class Parser {
 
   void parse_epilogue(Node& node) {
     Epilogue& epilogue = node.epilogue;
+    if (accept_slot("dequantise")) {
+      while (!at_separator()) node.dequantise.push_back(affine());
+    }
     if (accept_slot("pre")) epilogue.pre = activation();
     epilogue.has_gain = accept_slot("gain");
     if (epilogue.has_gain) node.inputs.push_back(value());
@@ -99,6 +104,10 @@ class Parser {
     if (epilogue.has_offset) node.inputs.push_back(value());
     if (accept_slot("post")) epilogue.post = activation();
     if (accept_slot("transpose")) epilogue.transpose = parse_list(next());
+    if (accept_slot("requantise")) {
+      epilogue.requantise = affine();
+      node.type.dtype = parse_enum<DType>(next());
+    }
   }
 
   void parse_node() {

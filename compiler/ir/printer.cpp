@@ -71,12 +71,18 @@ std::string print_graph(const Graph& graph, const PrintOptions& options) {
                         values_text(node));
     for (const NodeId argument : node.arguments()) text += " " + name[argument];
     for (const Attr& attr : node.attrs) text += fmt::format(" {}={}", attr.name, attr_text(attr));
+    if (!node.dequantise.empty()) text += " | dequantise";
+    for (const Affine& reading : node.dequantise)
+      text += fmt::format(" {} {}", reading.scale, reading.zero);
     text += activation_text("pre", epilogue.pre);
     if (epilogue.has_gain) text += " | gain " + name[node.gain()];
     if (epilogue.has_offset) text += " | offset " + name[node.offset()];
     text += activation_text("post", epilogue.post);
     if (!epilogue.transpose.empty())
       text += fmt::format(" | transpose [{}]", join(epilogue.transpose, ","));
+    if (const auto& affine = epilogue.requantise)
+      text += fmt::format(" | requantise {} {} {}", affine->scale, affine->zero,
+                          name_of(node.type.dtype));
     if (options.types || node.inputs.empty())
       text += fmt::format(" : {} {}", name_of(node.type.dtype), format_shape(node.shape()));
     if (options.sources && !node.sources.empty())

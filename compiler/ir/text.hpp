@@ -5,6 +5,10 @@
 //   %b = constant 0.5 : f32 scalar
 //   %y = conv %x %w pads=[1,1,1,1] | offset %b | post relu : f32 1x8x4x4
 //   output %y
+//
+// A layer over codes gives a scale and a zero point for each argument, and for its result:
+//
+//   %sum = binary %a %b fn=add | dequantise 0.5 3 0.25 0 | requantise 2 128 u8
 #pragma once
 
 #include "anesim/compiler/ir/graph.hpp"
