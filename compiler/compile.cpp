@@ -26,6 +26,7 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"recognize", optional, recognize},
     // Before fusion, so that decomposed operators fuse and those on the host do not.
     {"legalize", required, legalize},
+    {"quantise", required, quantise},
     {"place", required, place},
     {"fuse", optional, fuse},
     // After fusion, which leaves every kernel final, and before a matmul's is transposed.

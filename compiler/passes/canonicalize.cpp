@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "anesim/compiler/passes/passes.hpp"
+#include "anesim/compiler/passes/codes.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -81,6 +81,8 @@ std::optional<NodeId> simple_unary(Builder& b, const Node& node) {
   const NodeId x = node.inputs[0];
   const Unary function = node.unary();
   if (function.is_identity()) return x;
+  if (function.fn == UnaryFn::is_nan && affine_of(b, b[x]))
+    return b.expand(b.scalar(0, DType::boolean), node.shape());
   if (function.fn == UnaryFn::reciprocal) return merged_reciprocal(b, x);
   if (function.fn == UnaryFn::clip) return merged_clip(b, x, function.alpha, function.beta);
   return std::nullopt;
@@ -89,10 +91,11 @@ std::optional<NodeId> simple_unary(Builder& b, const Node& node) {
 }  // namespace
 
 Graph canonicalize(const Graph& graph, const PassContext& context) {
+  FloatForms float_form(context.remarks);
   return rewrite(graph, [&](Builder& b, const Node& node, NodeId /*id*/) -> std::optional<NodeId> {
-    const auto is_fused = [&](NodeId input) { return b[input].epilogue != Epilogue{}; };
-    if (node.epilogue != Epilogue{} || std::ranges::any_of(node.inputs, is_fused))
-      return std::nullopt;
+    const auto is_fused = [&](NodeId input) { return has_slots(b[input]); };
+    if (has_slots(node) || std::ranges::any_of(node.inputs, is_fused)) return std::nullopt;
+    if (const auto restated = float_form(b, node)) return restated;
     switch (node.op) {
       case Op::cast:
         // The engine has one float type, and outputs are converted when they are read.
@@ -100,6 +103,10 @@ Graph canonicalize(const Graph& graph, const PassContext& context) {
         return std::nullopt;
       case Op::reshape: return merged_reshape(b, node.inputs[0], node.shape());
       case Op::transpose: return merged_transpose(b, node, context.remarks);
+      case Op::dequantise:
+        // The text form does not fold, and a product finds its weight's codes on a constant.
+        if (!b.is_constant(node.inputs[0])) return std::nullopt;
+        return b.add(node.op, node.inputs, node.attrs);
       case Op::binary: return simple_binary(b, node);
       case Op::unary: return simple_unary(b, node);
       default: return std::nullopt;

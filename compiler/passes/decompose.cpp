@@ -1,4 +1,4 @@
-// The powers, scans, gathers and scatters of decompose.hpp.
+// The powers, scans, gathers, scatters and scales of decompose.hpp.
 #include "anesim/compiler/passes/decompose.hpp"
 
 #include <cmath>
@@ -166,6 +166,17 @@ std::optional<NodeId> cumsum_as_matmul(Builder& b, const Node& cumsum,
     for (int64_t row = 0; row < size; ++row)
       std::ranges::fill(matrix.subspan(row * size + row, size - row), 1.0F);
   });
+}
+
+std::optional<NodeId> dequantise_by_arithmetic(Builder& b, const Node& node,
+                                               const isa::Target& /*target*/) {
+  const DType dtype = node.type.dtype;
+  if (node.op != Op::dequantise || !is_float(dtype) || !is_8_bit(b.dtype(node.inputs[0])) ||
+      node.attrs.has("block") || !b.is_constant(node.inputs[1]) || !b.is_constant(node.inputs[2]))
+    return std::nullopt;
+  const NodeId codes = b.cast(node.inputs[0], dtype);
+  return b.binary(BinaryFn::mul, b.binary(BinaryFn::sub, codes, b.cast(node.inputs[2], dtype)),
+                  node.inputs[1]);
 }
 
 std::optional<NodeId> expand_power(Builder& b, const Node& node, const isa::Target& /*target*/) {

@@ -11,6 +11,8 @@ std::optional<NodeId> split_kernel(Builder& b, const Node& conv, const isa::Targ
 
 std::optional<NodeId> split_pool(Builder& b, const Node& pool, const isa::Target& target);
 std::optional<NodeId> expand_power(Builder& b, const Node& node, const isa::Target& target);
+std::optional<NodeId> dequantise_by_arithmetic(Builder& b, const Node& node,
+                                               const isa::Target& target);
 std::optional<NodeId> cumsum_as_matmul(Builder& b, const Node& cumsum, const isa::Target& target);
 std::optional<NodeId> gather_as_slices(Builder& b, const Node& gather, const isa::Target& target);
 std::optional<NodeId> scatter_as_concat(Builder& b, const Node& scatter, const isa::Target& target);

@@ -3,6 +3,7 @@
 #include "anesim/base/table.hpp"
 #include "anesim/compiler/emit/tables.hpp"
 #include "anesim/compiler/ir/ops.hpp"
+#include "anesim/compiler/passes/codes.hpp"
 #include "anesim/compiler/passes/decompose.hpp"
 
 namespace anesim::compiler {
@@ -29,7 +30,17 @@ std::string gate(const Target& target) {
 bool works_on_integers(const Builder& b, const Node& node, const Target& /*target*/) {
   if (node.op == Op::reshape || is_exact_cast(b.graph(), node)) return false;
   if (node.op == Op::cast) return true;
-  return is_integer(b.dtype(node.inputs[node.op == Op::select ? 1 : 0]));
+  if (node.op == Op::quantise || node.op == Op::dequantise) return false;
+  const std::size_t data = node.op == Op::select ? 1 : 0;
+  const DType dtype = b.dtype(node.inputs[data]);
+  const bool picks = is_movement(node.op) || node.op == Op::gather ||
+                     (node.op == Op::pool && node.fn<ReduceFn>() == ReduceFn::max) ||
+                     (node.op == Op::resample && b.shape(node.inputs[1])[1] == 1);
+  return is_integer(dtype) && !reads_codes(node, data, dtype) && !(is_8_bit(dtype) && picks);
+}
+
+bool has_no_affine(const Builder& b, const Node& node, const Target& /*target*/) {
+  return (node.op == Op::quantise || node.op == Op::dequantise) && !affine_of(b, node);
 }
 
 bool has_empty_input(const Builder& b, const Node& node, const Target& /*target*/) {
@@ -113,6 +124,9 @@ constexpr auto kRules = std::to_array<EnvelopeRule>({
   {"integer", "integer and index arithmetic", works_on_integers,
    [](const Target&) { return std::string("the engine's fp16 would not keep it exact"); },
    nullptr, "", "do it before or after the model, where it needs no extra dispatch"},
+  {"scale", "quantisation other than to 8 bits with one constant scale", has_no_affine,
+   [](const Target&) { return std::string("a descriptor holds one scale and one zero point for each operand"); },
+   dequantise_by_arithmetic, "a gain and an offset, for a dequantise of 8-bit codes with constant scales along axes", "quantise activations statically, per tensor"},
   {"empty", "an operator with an empty input", has_empty_input,
    [](const Target&) { return std::string("a descriptor cannot name an empty tensor"); },
    nullptr, "", "remove the empty input"},

@@ -1,6 +1,6 @@
 // A layer has seven slots in a fixed order: spatial remap, broadcast, activation, gain-offset,
 // activation, transpose and requantise. The first two absorb what comes before its operator,
-// and the others what comes after. Requantising stays empty, as all activations are fp16.
+// and the others what comes after.
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/passes/passes.hpp"
 
@@ -14,6 +14,7 @@ struct Tail {
   std::optional<NodeId> gain;
   std::optional<NodeId> offset;
   Shape transpose;
+  std::optional<Affine> requantise;
 };
 
 /// The one axis along which a constant varies when it is broadcast to `rank`; -1 for a scalar.
@@ -34,8 +35,13 @@ std::optional<int64_t> same_axis(const Shape& from, int64_t axis, const Shape& t
 }
 
 std::optional<Tail> as_tail(Builder& b, const Node& node) {
-  if (node.on_host || node.epilogue != Epilogue{}) return std::nullopt;
+  if (node.on_host || node.epilogue != Epilogue{.requantise = node.epilogue.requantise})
+    return std::nullopt;
   const NodeId x = node.inputs[0];
+  if (node.epilogue.requantise) {
+    if (!node.is(UnaryFn::identity)) return std::nullopt;
+    return Tail{.input = x, .requantise = node.epilogue.requantise};
+  }
   if (node.op == Op::transpose) return Tail{.input = x, .transpose = node.attrs.list("order")};
   if (!is_float(node.type.dtype)) return std::nullopt;
   if (node.is(UnaryFn::neg)) return Tail{.input = x, .gain = b.scalar(-1, DType::f32)};
@@ -99,6 +105,8 @@ class Fuser {
                .attrs = {{"fn", std::string("identity")}},
                .name = node.name,
                .sources = node.sources};
+    if (is_8_bit(b.dtype(tail->input)))
+      layer.dequantise = {node.reading_of(node.inputs[0] == tail->input ? 0 : 1)};
     add_gain_offset(b, layer, *tail);
     return b.append(std::move(layer));
   }
@@ -129,7 +137,7 @@ class Fuser {
 
   void fold_padding(Builder& b, Node& conv) {
     const Node& pad = b[conv.inputs[0]];
-    if (pad.op != Op::pad || b.scalar_value(pad.inputs[1]) != 0) return;
+    if (pad.op != Op::pad || b.scalar_value(pad.inputs[1]) != conv.reading_of(0).zero) return;
     const Shape& added = pad.attrs.list("pads");
     const int64_t rank = pad.rank();
     if (added[0] + added[1] + added[rank] + added[rank + 1] > 0) return;
@@ -175,8 +183,10 @@ class Fuser {
     Node layer = b[tail.input];
     const bool through_move =
         (layer.op == Op::reshape || layer.op == Op::transpose) && tail.transpose.empty();
-    if ((!is_compute(layer.op) && !through_move) || layer.on_host || !is_float(layer.type.dtype))
-      return std::nullopt;
+    // Of all the slots, only the transpose commutes with requantising.
+    const bool open =
+        is_float(layer.type.dtype) || (layer.epilogue.requantise && !tail.transpose.empty());
+    if ((!is_compute(layer.op) && !through_move) || layer.on_host || !open) return std::nullopt;
     if (shared_[tail.input])
       return fail("its input has another consumer, which needs the value as it is");
 
@@ -200,6 +210,10 @@ class Fuser {
     Shape& order = layer.epilogue.transpose;
     if (!tail.transpose.empty()) {
       order = order.empty() ? tail.transpose : permuted(order, tail.transpose);
+    } else if (tail.requantise) {
+      slot = "requantise";
+      layer.epilogue.requantise = tail.requantise;
+      layer.type.dtype = node.type.dtype;
     } else if (!free_last_slot(layer)) {
       return fail(fmt::format("the slots of '{}' are full", b.graph().label(layer)));
     } else if (!tail.gain && !tail.offset) {
@@ -285,6 +299,11 @@ Graph fuse(const Graph& graph, const PassContext& context) {
 std::string describe_slots(const Graph& graph, const Node& node) {
   const Epilogue& epilogue = node.epilogue;
   std::vector<std::string> slots;
+  if (node.sums_integers()) {
+    slots.emplace_back("int8");
+  } else if (!node.dequantise.empty()) {
+    slots.emplace_back("dequantise");
+  }
   if (std::ranges::any_of(node.attrs.list("pads", {}), [](int64_t pad) { return pad > 0; }))
     slots.emplace_back("remap");
   const auto is_smaller = [&](NodeId argument) { return graph[argument].size() < node.size(); };
@@ -295,6 +314,7 @@ std::string describe_slots(const Graph& graph, const Node& node) {
   if (epilogue.has_gain || epilogue.has_offset) slots.emplace_back("gain-offset");
   if (!epilogue.post.is_identity()) slots.emplace_back(name_of(epilogue.post.fn));
   if (!epilogue.transpose.empty()) slots.emplace_back("transpose");
+  if (epilogue.requantise) slots.emplace_back("requantise");
   return join(slots, ", ");
 }
 

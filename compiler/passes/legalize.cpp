@@ -52,7 +52,7 @@ Graph legalize(const Graph& graph, const PassContext& context) {
     if (rule == nullptr) return native_form(b, node);
 
     const std::string why = fmt::format("{}: {}", rule->subject, rule->reason(context.target));
-    const auto decomposed = rule->decompose != nullptr && node.epilogue == Epilogue{}
+    const auto decomposed = rule->decompose != nullptr && !has_slots(node)
                                 ? rule->decompose(b, node, context.target)
                                 : std::nullopt;
     if (decomposed) {

@@ -30,6 +30,7 @@ Graph matmul_to_conv(const Graph& graph, const PassContext& context) {
     Node conv = node;
     conv.op = Op::conv;
     conv.attrs = {{"channels_last", 1}};
+    if (node.sums_integers()) conv.attrs.set({"integer", 1});
     b.set_origin(b[node.inputs[1]].name, {});
     conv.inputs[1] = b.swap_last_axes(b.reshape(node.inputs[1], matrix));
     return b.append(std::move(conv));

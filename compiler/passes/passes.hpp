@@ -20,6 +20,11 @@ inline Bytes engine_bytes(const Node& node) {
   return Bytes(node.size() * size_of(engine_dtype(node.type.dtype)));
 }
 
+/// Whether a node is more than its bare operator.
+inline bool has_slots(const Node& node) {
+  return node.epilogue != Epilogue{} || !node.dequantise.empty() || node.sums_integers();
+}
+
 /// Removes what does nothing, merges chains of movement, and spells each operation one way.
 Graph canonicalize(const Graph& graph, const PassContext& context);
 
@@ -34,6 +39,10 @@ Graph clamp_masks(const Graph& graph, const PassContext& context);
 
 /// Decomposes what lies outside the target's envelope, and leaves the rest of that to the host.
 Graph legalize(const Graph& graph, const PassContext& context);
+
+/// Puts scales and zero points into the slots of layers, and gives products of codes int32 sums.
+/// It leaves no quantise, dequantise or 8-bit cast on the engine.
+Graph quantise(const Graph& graph, const PassContext& context);
 
 /// Adds to the host what only feeds it, where that keeps indices exact or saves a dispatch.
 Graph place(const Graph& graph, const PassContext& context);

@@ -52,20 +52,36 @@ std::vector<bool> from_host(const Graph& graph) {
   return hosted;
 }
 
+/// Marks the small values from which a quantise or a dequantise on the host gets its parameters.
+std::vector<bool> scale_work(const Graph& graph) {
+  std::vector<bool> is_scale(graph.nodes.size());
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    const Node& node = graph[id];
+    const bool converts = node.on_host && (node.op == Op::quantise || node.op == Op::dequantise);
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const NodeId input = node.inputs[i];
+      if ((converts && i > 0) || (is_scale[id] && graph[input].size() <= node.size()))
+        is_scale[input] = true;
+    }
+  }
+  return is_scale;
+}
+
 }  // namespace
 
 Graph place(const Graph& graph, const PassContext& context) {
   const std::vector<bool> is_index = index_work(graph);
   const std::vector<bool> hosted = from_host(graph);
   const std::vector<bool> wide = from_wide_integers(graph);
+  const std::vector<bool> is_scale = scale_work(graph);
   Graph result = graph;
   std::vector<bool> host_reads(graph.nodes.size());
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
     Node& node = result.nodes[id];
     if (node.inputs.empty()) continue;
     // A reshape runs nowhere, so it only passes its readers on.
-    const bool joins =
-        !node.on_host && node.op != Op::reshape && host_reads[id] && (is_index[id] || hosted[id]);
+    const bool joins = !node.on_host && node.op != Op::reshape && host_reads[id] &&
+                       (is_index[id] || hosted[id] || is_scale[id]);
     const bool compares = !node.on_host && is_index[id] && node.op == Op::binary &&
                           is_comparison(node.fn<BinaryFn>()) &&
                           (wide[node.inputs[0]] || wide[node.inputs[1]]);
@@ -74,6 +90,7 @@ Graph place(const Graph& graph, const PassContext& context) {
       const char* why =
           is_index[id] ? "index work that ends in a comparison or on the host, where it stays exact"
                        : "data movement between operators on the host, where it saves a dispatch";
+      if (is_scale[id]) why = "a scale for the host, where it stays exact";
       context.remarks.missed(
           "host-neighbour", {graph.label(node)},
           {fmt::format("{}. It runs on the host", why),

@@ -4,9 +4,14 @@ namespace anesim::compiler {
 namespace {
 
 /// Statistics stay in fp32, as they do inside the whole operator, so the split changes no bit.
-NodeId statistic(Builder& b, ReduceFn fn, std::vector<NodeId> inputs, const Shape& axes) {
-  return b.add(Op::reduce, std::move(inputs),
-               {{"fn", std::string(name_of(fn))}, {"axes", axes}, {"wide", 1}});
+NodeId statistic(Builder& b, ReduceFn fn, std::vector<NodeId> inputs, const Node& row) {
+  return b.append(
+      {.op = Op::reduce,
+       .inputs = std::move(inputs),
+       .attrs = {{"fn", std::string(name_of(fn))}, {"axes", row.attrs.list("axes")}, {"wide", 1}},
+       .name = row.name,
+       .sources = row.sources,
+       .dequantise = row.dequantise});
 }
 
 }  // namespace
@@ -24,12 +29,12 @@ Graph split_rows(const Graph& graph, const PassContext& context) {
     const NodeId x = node.inputs[0];
     std::vector<NodeId> statistics;
     if (node.op == Op::rms_norm) {
-      statistics = {statistic(b, ReduceFn::mean_square, {x}, axes)};
+      statistics = {statistic(b, ReduceFn::mean_square, {x}, node)};
     } else {
       const bool softmax = node.op == Op::softmax;
-      const NodeId first = statistic(b, softmax ? ReduceFn::max : ReduceFn::mean, {x}, axes);
+      const NodeId first = statistic(b, softmax ? ReduceFn::max : ReduceFn::mean, {x}, node);
       statistics = {first, statistic(b, softmax ? ReduceFn::sum_exp : ReduceFn::mean_square,
-                                     {x, first}, axes)};
+                                     {x, first}, node)};
     }
     context.remarks.applied("row-fits-sram", {graph.label(node)},
                             {fmt::format("staging one row takes {}, over half of SRAM, so its "
