@@ -1,6 +1,8 @@
 // One ONNX node while it is lowered, and the table of lowerings.
 #pragma once
 
+#include <set>
+
 #include "anesim/compiler/import/import.hpp"
 #include "anesim/compiler/ir/builder.hpp"
 
@@ -13,12 +15,19 @@ struct NeedsConstants : std::exception {
   std::vector<std::string> inputs;
 };
 
+/// What the IR's types do not say of a model's integer codes.
+struct ModelCodes {
+  std::set<NodeId> four_bit;
+  bool missing = false;  ///< Whether the model leaves out quantised weights.
+};
+
 struct Call {
   Builder& b;
   const OnnxNode& node;
   const Attrs& attrs;
   int64_t opset;
   const ImportOptions& options;
+  ModelCodes& codes;
   std::vector<std::optional<NodeId>> inputs;
   std::optional<Shape> declared_shape;  ///< Of the first output, where the model gives it.
   int64_t macs = 0;
@@ -68,6 +77,10 @@ NodeId iota(Builder& b, int64_t count, int64_t axis, int64_t rank);
 NodeId resample(Builder& b, NodeId x, int64_t axis, const Shape& indices,
                 const std::vector<float>& weights, isa::Feature feature, int64_t taps = 1);
 
+/// Both count the work. A convolution takes its window from the call's attributes.
+NodeId convolution(Call& call, NodeId x, NodeId weight);
+NodeId product(Call& call, NodeId left, NodeId right);
+
 using Outputs = std::vector<NodeId>;
 using OperatorTable = std::map<std::string, std::function<Outputs(Call&)>>;
 
@@ -80,5 +93,8 @@ void add_norm_operators(OperatorTable& table);
 void add_reduce_operators(OperatorTable& table);
 void add_resize_operators(OperatorTable& table);
 void add_shape_operators(OperatorTable& table);
+
+/// Last, since these wrap the float operators.
+void add_quantised_operators(OperatorTable& table);
 
 }  // namespace anesim::compiler

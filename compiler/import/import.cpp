@@ -21,22 +21,34 @@ const OperatorTable& operators() {
     add_reduce_operators(all);
     add_resize_operators(all);
     add_shape_operators(all);
+    add_quantised_operators(all);
     return all;
   }();
   return table;
 }
 
 /// Other domains reuse standard names with other meanings; these two mean the same everywhere.
+std::string full_name(const OnnxNode& node) {
+  const bool standard = node.domain.empty() || node.op_type == "Silu" || node.op_type == "Gelu";
+  return standard ? node.op_type : node.domain + "." + node.op_type;
+}
+
 bool is_supported(const OnnxNode& node) {
-  if (!node.domain.empty()) return node.op_type == "Silu" || node.op_type == "Gelu";
-  return node.op_type == "Constant" || node.op_type == "If" || operators().contains(node.op_type);
+  const std::string name = full_name(node);
+  return name == "Constant" || name == "If" || operators().contains(name);
+}
+
+bool lacks_codes(const OnnxGraph& graph) {
+  return std::ranges::any_of(graph.initializers, [](const auto& entry) {
+    const OnnxTensor& tensor = entry.second;
+    return is_8_bit(tensor.type.dtype) && tensor.type.shape.size() > 1 && !tensor.value.has_value();
+  });
 }
 
 void list_unsupported(const OnnxGraph& graph,
                       std::map<std::string, std::vector<std::string>>& found) {
   for (const OnnxNode& node : graph.nodes) {
-    if (!is_supported(node))
-      found[(node.domain.empty() ? "" : node.domain + ".") + node.op_type].push_back(node.name);
+    if (!is_supported(node)) found[full_name(node)].push_back(node.name);
     for (const auto& branch : node.graphs) list_unsupported(*branch.second, found);
   }
 }
@@ -82,6 +94,7 @@ class Importer {
  public:
   Importer(const OnnxModel& model, const ImportOptions& options, const InputTypes& types)
       : model_(model), options_(options), types_(types), builder_(graph_) {
+    codes_.missing = lacks_codes(model.graph);
     if (options.seed) seeder_.emplace(model.graph, *options.seed);
     for (const auto* values : {&model.graph.values, &model.graph.outputs}) {
       for (const OnnxValue& value : *values) declared_[value.name] = &value;
@@ -95,6 +108,10 @@ class Importer {
         return frozen.contains(name) ? builder_.constant(options_.inputs.at(name).cast(type.dtype))
                                      : builder_.input(name, type);
       });
+    }
+    for (const OnnxValue& input : model_.graph.inputs) {
+      if (input.four_bit && values_.contains(input.name))
+        codes_.four_bit.insert(values_[input.name]);
     }
     add_graph(model_.graph);
     if (model_.graph.outputs.empty()) refuse("the model has no outputs");
@@ -124,9 +141,15 @@ class Importer {
   NodeId constant(const std::string& name, const OnnxTensor& tensor) {
     if (!tensor.unsupported.empty()) refuse("tensor '{}': {}", name, tensor.unsupported);
     builder_.set_origin(name, {});
-    // Made-up integers could decide shapes, so only floats are seeded.
-    const bool seed = seeder_ && !tensor.value.has_value() && is_float(tensor.type.dtype);
-    return builder_.constant(tensor.type, seed ? seeder_->seeded(name, tensor.type) : tensor.value);
+    // Made-up integers could decide shapes, so only floats, codes and their biases are seeded.
+    const DType dtype = tensor.type.dtype;
+    const bool is_weight =
+        is_float(dtype) || (codes_.missing && (is_8_bit(dtype) || dtype == DType::i32));
+    const bool seed = seeder_ && !tensor.value.has_value() && is_weight;
+    const NodeId id =
+        builder_.constant(tensor.type, seed ? seeder_->seeded(name, tensor.type) : tensor.value);
+    if (tensor.four_bit) codes_.four_bit.insert(id);
+    return id;
   }
 
   NodeId value(const std::string& name) {
@@ -169,8 +192,8 @@ class Importer {
 
   void add_node(const OnnxNode& node) {
     if (node.outputs.empty()) refuse("it has no outputs");
-    Call call{
-        builder_, node, node.attrs, model_.opset, options_, {}, declared_shape(node.outputs[0])};
+    Call call{builder_, node,   node.attrs, model_.opset,
+              options_, codes_, {},         declared_shape(node.outputs[0])};
     for (const std::string& input : node.inputs)
       call.inputs.push_back(input.empty() ? std::nullopt : std::optional(value(input)));
     const NodeId first_new = graph_.size();
@@ -181,7 +204,7 @@ class Importer {
     if (node.op_type == "Constant") {
       outputs = lower_constant(call);
     } else {
-      outputs = node.op_type == "If" ? lower_if(call) : operators().at(node.op_type)(call);
+      outputs = node.op_type == "If" ? lower_if(call) : operators().at(full_name(node))(call);
     }
     graph_.macs = checked_add(graph_.macs, call.macs);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
@@ -212,6 +235,7 @@ class Importer {
   Graph graph_;
   Builder builder_;
   std::optional<WeightSeeder> seeder_;
+  ModelCodes codes_;
   std::map<std::string, NodeId> values_;
   std::map<std::string, const OnnxTensor*> initializers_;
   std::map<std::string, const OnnxValue*> declared_;

@@ -13,8 +13,10 @@ OnnxValue read_value(const onnx::ValueInfoProto& proto) {
   try {
     if (!proto.type().has_tensor_type())
       refuse("it is a sequence, a map or an optional; only tensors are supported");
-    if (const int code = proto.type().tensor_type().elem_type(); code != 0)
-      value.dtype = dtype_from_onnx(code);
+    if (const int code = proto.type().tensor_type().elem_type(); code != 0) {
+      value.dtype = storage_from_onnx(code);
+      value.four_bit = is_four_bit(code);
+    }
   } catch (const Error& error) {
     value.unsupported = error.what();
   }

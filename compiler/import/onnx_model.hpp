@@ -13,6 +13,7 @@ struct OnnxTensor {
   Type type;
   Constant value;
   std::string unsupported;  ///< Why it cannot be used, if it cannot.
+  bool four_bit = false;    ///< Its type is then i8 or u8, with an element in each byte.
 };
 
 struct OnnxDim {
@@ -25,6 +26,7 @@ struct OnnxValue {
   std::optional<DType> dtype;
   std::optional<std::vector<OnnxDim>> shape;
   std::string unsupported;
+  bool four_bit = false;
 };
 
 struct OnnxGraph;
@@ -64,5 +66,9 @@ Tensor read_onnx_tensor(const Storage& file);
 
 /// Refuses a TensorProto.DataType that has no `DType`, by name.
 DType dtype_from_onnx(int64_t code);
+
+/// The same, but int4 and uint4 give the 8-bit type that holds them.
+DType storage_from_onnx(int64_t code);
+bool is_four_bit(int64_t code);
 
 }  // namespace anesim::compiler

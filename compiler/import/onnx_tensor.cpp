@@ -1,6 +1,7 @@
 // Reads TensorProto messages.
 #include "anesim/base/file.hpp"
 #include "anesim/compiler/import/onnx_proto.hpp"
+#include "anesim/compiler/import/packed.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -40,6 +41,9 @@ constexpr auto kTypes = std::to_array<OnnxType>({{"undefined"},
                                                  {"float8e8m0"},
                                                  {"uint2"},
                                                  {"int2"}});
+
+constexpr int64_t kUint4 = 21;
+constexpr int64_t kInt4 = 22;
 
 Constant from_bytes(const Storage& bytes, const Type& type) {
   const int64_t needed = checked_mul(element_count(type.shape), size_of(type.dtype));
@@ -102,6 +106,13 @@ DType dtype_from_onnx(int64_t code) {
   return *type.dtype;
 }
 
+bool is_four_bit(int64_t code) { return code == kUint4 || code == kInt4; }
+
+DType storage_from_onnx(int64_t code) {
+  if (!is_four_bit(code)) return dtype_from_onnx(code);
+  return code == kInt4 ? DType::i8 : DType::u8;
+}
+
 Constant TensorReader::read_external(const onnx::TensorProto& proto, const Type& type,
                                      const std::string& name) {
   std::map<std::string, std::string> entries{{"offset", "0"}};
@@ -121,15 +132,17 @@ Constant TensorReader::read_external(const onnx::TensorProto& proto, const Type&
 OnnxTensor TensorReader::read(const onnx::TensorProto& proto, const std::string& name) {
   OnnxTensor tensor{{DType::f32, {proto.dims().begin(), proto.dims().end()}}};
   try {
-    tensor.type.dtype = dtype_from_onnx(proto.data_type());
+    tensor.type.dtype = storage_from_onnx(proto.data_type());
   } catch (const Error& error) {
     tensor.unsupported = error.what();
     return tensor;
   }
-  const Type& type = tensor.type;
+  tensor.four_bit = is_four_bit(proto.data_type());
+  Type type = tensor.type;
   tensor.value = within(fmt::format("tensor '{}'", name), [&] {
     if (std::ranges::any_of(type.shape, [](int64_t size) { return size < 0; }))
       refuse("it has a negative size");
+    if (tensor.four_bit) type = {DType::u8, {ceil_div(element_count(type.shape), 2)}};
     if (proto.data_location() == onnx::TensorProto::EXTERNAL)
       return read_external(proto, type, name);
     if (!proto.raw_data().empty()) return from_bytes(Storage::copy_of(proto.raw_data()), type);
@@ -143,6 +156,7 @@ OnnxTensor TensorReader::read(const onnx::TensorProto& proto, const std::string&
       return Constant::missing(name, "it has a shape and no data");
     return from_bytes(listed.bytes(), type);
   });
+  if (tensor.four_bit) tensor.value = unpacked(tensor.value, tensor.type, 4);
   return tensor;
 }
 

@@ -50,10 +50,8 @@ NodeId as_float(Builder& b, NodeId x) { return is_float(b.dtype(x)) ? x : b.cast
 
 Outputs conv(Call& call) {
   Builder& b = call.b;
-  const Shape weight = b.shape(call.in(1));
-  const Attrs attrs = padded_window(call, spatial(weight)).to_attrs(call.attrs.integer("group", 1));
-  const NodeId y = b.add(Op::conv, {as_float(b, call.in()), as_float(b, call.in(1))}, attrs);
-  call.macs = checked_mul(b[y].size(), element_count(std::span(weight).subspan(1)));
+  const NodeId x = as_float(b, call.in());
+  const NodeId y = convolution(call, x, as_float(b, call.in(1)));
   return {call.has(2)
               ? b.binary(BinaryFn::add, y, along_axis(b, as_float(b, call.in(2)), 1, b.rank(y)))
               : y};
@@ -208,19 +206,6 @@ Outputs lp_pool(const Call& call, bool global) {
   return {b.with_scalar(BinaryFn::pow, sum, 1 / p)};
 }
 
-/// A vector is a matrix of one row on the left, and of one column on the right.
-NodeId product(Call& call, NodeId left, NodeId right) {
-  Builder& b = call.b;
-  const bool row = b.rank(left) == 1;
-  const bool column = b.rank(right) == 1;
-  if (row) left = b.unsqueeze(left, 0);
-  const NodeId y = call.matmul(left, column ? b.unsqueeze(right, 1) : right);
-  Shape shape = b.shape(y);
-  if (row) shape.erase(shape.end() - 2);
-  if (column) shape.pop_back();
-  return b.reshape(y, shape);
-}
-
 Outputs gemm(Call& call) {
   Builder& b = call.b;
   const auto operand = [&](std::size_t index, const char* flag) {
@@ -240,6 +225,28 @@ Outputs gemm(Call& call) {
 }
 
 }  // namespace
+
+NodeId convolution(Call& call, NodeId x, NodeId weight) {
+  Builder& b = call.b;
+  const Shape shape = b.shape(weight);
+  const Attrs attrs = padded_window(call, spatial(shape)).to_attrs(call.attrs.integer("group", 1));
+  const NodeId y = b.add(Op::conv, {x, weight}, attrs);
+  call.macs = checked_mul(b[y].size(), element_count(std::span(shape).subspan(1)));
+  return y;
+}
+
+/// A vector is a matrix of one row on the left, and of one column on the right.
+NodeId product(Call& call, NodeId left, NodeId right) {
+  Builder& b = call.b;
+  const bool row = b.rank(left) == 1;
+  const bool column = b.rank(right) == 1;
+  if (row) left = b.unsqueeze(left, 0);
+  const NodeId y = call.matmul(left, column ? b.unsqueeze(right, 1) : right);
+  Shape shape = b.shape(y);
+  if (row) shape.erase(shape.end() - 2);
+  if (column) shape.pop_back();
+  return b.reshape(y, shape);
+}
 
 void add_linear_operators(OperatorTable& table) {
   table["Conv"] = conv;

@@ -182,6 +182,8 @@ void add_math_operators(OperatorTable& table) {
     return Outputs{convert_to(call.b, call.in(), dtype_from_onnx(call.attrs.integer("to")))};
   };
   table["CastLike"] = [](Call& call) {
+    if (call.codes.four_bit.contains(call.in(1)))
+      refuse("a cast to 4 bits is not supported; use QuantizeLinear");
     return Outputs{convert_to(call.b, call.in(), call.b.dtype(call.in(1)))};
   };
 }

@@ -49,6 +49,109 @@ class Import : public testing::Test, public Scratch {
   const NamedTensors one_two_{{"x", Tensor::of<float>({2}, {1, 2})}};
 };
 
+std::string tensor(const char* name, int type, const Shape& shape, const std::string& data) {
+  return fmt::format("initializer {{ name: '{}' data_type: {} dims: [{}] {} }} ", name, type,
+                     join(shape, ","), data);
+}
+
+std::string integer(const char* name, int value) {
+  return fmt::format("attribute {{ name: '{}' type: INT i: {} }} ", name, value);
+}
+
+const std::string kMicrosoft = "domain: 'com.microsoft' ";
+
+TEST_F(Import, Int4IsPackedLowNibbleFirstAndScaledByBlock) {
+  // The rows are 1, -1 and -8, and the last block is short.
+  const Model blocked = model(
+      value("input", "x", 1, {"1", "3"}) + tensor("q", 22, {3, 1}, R"(raw_data: '\xf1\x08')") +
+      tensor("s", 1, {2, 1}, "float_data: [2, 0.5]") +
+      node("DequantizeLinear", {"q", "s"}, "w", integer("axis", 0) + integer("block_size", 2)) +
+      node("MatMul", {"x", "w"}, "y"));
+  EXPECT_EQ(output(blocked, {{"x", Tensor::of<float>({1, 3}, {1, 10, 100})}}),
+            Floats{2 - 20 - 400});
+}
+
+TEST_F(Import, MatMulNBitsCentresItsCodes) {
+  const auto product = [&](const std::vector<std::string>& inputs) {
+    return output(
+        model(x_ + tensor("q", 2, {2, 1, 8}, "int32_data: [159,0,0,0,0,0,0,0, 8,0,0,0,0,0,0,0]") +
+              tensor("s", 1, {2}, "float_data: [1, 2]") +
+              tensor("z", 2, {2}, "int32_data: [1, 2]") +
+              node("MatMulNBits", inputs, "y",
+                   kMicrosoft + integer("K", 2) + integer("N", 2) + integer("block_size", 16))),
+        one_two_);
+  };
+  // The columns are (15, 9) and (8, 0).
+  EXPECT_EQ(product({"x", "q", "s"}), (Floats{7 + 2 * 1, 2 * (0 - 2 * 8)}));
+  EXPECT_EQ(product({"x", "q", "s", "z"}), (Floats{14 + 2 * 8, 2 * (6 - 2 * 2)}));
+}
+
+TEST_F(Import, QGemmAndQLinearAddRunOnTheEngine) {
+  const Model quantised = model(
+      value("input", "x", 2, {"1", "2"}) + tensor("s", 1, {}, "float_data: 0.5") +
+      tensor("z", 2, {}, "int32_data: 10") + tensor("w", 3, {2, 2}, "int32_data: [1, 2, 3, -4]") +
+      tensor("ws", 1, {2}, "float_data: [1, 2]") + tensor("wz", 3, {2}, "int32_data: [0, 0]") +
+      tensor("c", 6, {2}, "int32_data: [5, 6]") +
+      node("QGemm", {"x", "s", "z", "w", "ws", "wz", "c", "s", "z"}, "g",
+           kMicrosoft + integer("transB", 1)) +
+      node("QLinearAdd", {"g", "s", "z", "x", "s", "z", "s", "z"}, "y", kMicrosoft));
+  const auto result =
+      run(quantised, {.inputs = {{"x", Tensor::of<std::uint8_t>({1, 2}, {11, 12})}}});
+  EXPECT_EQ(result.outputs[0].to_vector<float>(),
+            (Floats{10 + (1 + 4 + 5) + 1, 10 + 2 * (3 - 8 + 6) + 2}));
+  EXPECT_EQ(result.result.host_us, 0);
+}
+
+TEST_F(Import, DynamicQuantisationKeepsSumsBeyondHalfOnTheEngine) {
+  const std::string sums = value("input", "x", 1, {"1", "4"}) +
+                           tensor("w", 3, {4, 1}, "int32_data: [127,127,127,1]") +
+                           tensor("ws", 1, {}, "float_data: 0.0078125") +
+                           node("DynamicQuantizeLinear", {"x"}, "q", "output: 's' output: 'z'");
+  const NamedTensors inputs{{"x", Tensor::of<float>({1, 4}, {2, 2, 2, 0})}};
+  EXPECT_EQ(output(model(sums + node("MatMulInteger", {"q", "w", "z"}, "y")), inputs),
+            Floats{3 * 255 * 127});
+
+  const auto scaled = run(model(sums + node("MatMulInteger", {"q", "w", "z"}, "p") +
+                                node("Cast", {"p"}, "f", integer("to", 1)) +
+                                node("Mul", {"s", "ws"}, "both") + node("Mul", {"f", "both"}, "y")),
+                          {.inputs = inputs});
+  EXPECT_EQ(scaled.outputs[0].to_vector<float>(), Floats{3 * 2 * 127 / 128.0});
+  EXPECT_EQ(scaled.result.host_us, 0);
+}
+
+TEST_F(Import, SixteenBitCodesOnlyClip) {
+  const Model wide =
+      model(x_ + tensor("s", 1, {}, "float_data: 0.0009765625") +
+            tensor("z", 4, {}, "int32_data: 63999") + node("QuantizeLinear", {"x", "s", "z"}, "q") +
+            node("DequantizeLinear", {"q", "s", "z"}, "y"));
+  const auto result = run(wide, {.inputs = one_two_});
+  EXPECT_EQ(result.outputs[0].to_vector<float>(), (Floats{1, 1.5}));
+  EXPECT_EQ(result.result.host_us, 0);
+}
+
+TEST_F(Import, AQuantisedModelWithoutItsWeightsTakesTheSameCycles) {
+  const auto with = [&](const char* scale, const char* zero, const char* codes) {
+    return model(value("input", "x", 2, {"64", "2"}) + tensor("s", 1, {}, scale) +
+                 tensor("z", 2, {}, zero) + tensor("w", 2, {2, 1}, codes) +
+                 node("QLinearMatMul", {"x", "s", "z", "w", "s", "z", "s", "z"}, "y"));
+  };
+  const Cycles cycles =
+      run(with("float_data: 0.5", "int32_data: 3", "int32_data: [1, 2]")).result.engine_cycles;
+  const Model bare = with("", "", "");
+  EXPECT_EQ(run(bare).result.engine_cycles, cycles);
+  EXPECT_EQ(run(bare, {.random = 1}).result.engine_cycles, cycles);
+  EXPECT_REFUSED(run(bare, {.inputs = {{"x", Tensor(DType::u8, {64, 2})}}}), "'w' has no values");
+}
+
+TEST_F(Import, Float8AndMisfitScalesAreRefusedByName) {
+  EXPECT_REFUSED(run(model(x_ + tensor("s", 1, {}, "float_data: 1") +
+                           node("QuantizeLinear", {"x", "s"}, "y", integer("output_dtype", 17)))),
+                 "float8e4m3fn is not supported");
+  EXPECT_REFUSED(run(model(x_ + tensor("s", 1, {3}, "float_data: [1, 2, 3]") +
+                           node("QuantizeLinear", {"x", "s"}, "y", integer("axis", 0)))),
+                 "a 3 scale or zero point does not fit 2 data");
+}
+
 TEST_F(Import, ListsEveryUnsupportedOperatorInOneMessage) {
   const std::string message = refusal([&] {
     run(model(x_ + node("LSTM", {"x"}, "a") + node("NonZero", {"a"}, "b") +

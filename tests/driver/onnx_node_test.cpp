@@ -109,7 +109,7 @@ TEST(OnnxNodeTests, PassOrAreRefusedClearly) {
     }
   }
   for (const auto& [kind, count] : counts) fmt::print("{:5} {}\n", count, kind);
-  EXPECT_GE(passed, 520);
+  EXPECT_GE(passed, 707);
 }
 
 }  // namespace
