@@ -25,6 +25,16 @@ Tensor after_slice_hazard(const Tensor& sliced) {
   return Tensor::of(sliced.shape(), values);
 }
 
+DType stored_dtype(const Node& node) {
+  return node.attrs.has("wide") ? DType::f32 : compiler::engine_dtype(node.type.dtype);
+}
+
+Tensor real_values(const Tensor& codes, const compiler::Affine& reading) {
+  std::vector<float> values = codes.to_vector<float>();
+  for (float& value : values) value = (value - static_cast<float>(reading.zero)) * reading.scale;
+  return Tensor::of(codes.shape(), values);
+}
+
 /// The kernels know nothing of anesim's errors.
 template <class Action>
 auto refusing(Action action) {
@@ -42,14 +52,16 @@ class KernelBackend final : public Backend {
 
   Tensor run(const Graph& graph, const Node& node, Tensors inputs) override {
     expect(inputs.size() == node.inputs.size(), "a node needs a tensor for each input");
-    const DType dtype = node.attrs.has("wide") ? DType::f32 : DType::f16;
+    const DType dtype = stored_dtype(node);
     if (node.size() == 0) return {dtype, node.shape()};
     std::vector<Tensor> arguments;
-    for (const compiler::NodeId id : node.arguments()) {
-      const bool wide = graph[id].attrs.has("wide");
-      arguments.push_back(inputs[arguments.size()].cast(wide ? DType::f32 : DType::f16));
-    }
+    for (const compiler::NodeId id : node.arguments())
+      arguments.push_back(inputs[arguments.size()].cast(stored_dtype(graph[id])));
     if (is_copy(node.op)) return copy(node, arguments);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (compiler::is_8_bit(arguments[i].dtype()))
+        arguments[i] = real_values(arguments[i], node.reading_of(i));
+    }
 
     NodeJob lowered(node, arguments, tables_);
     lowered.add_epilogue(inputs.subspan(arguments.size()));
@@ -73,6 +85,7 @@ class KernelBackend final : public Backend {
  private:
   Tensor copy(Node node, Tensors arguments) const {
     if (node.op == Op::cast) return arguments[0].cast(DType::f16);
+    if (compiler::is_8_bit(node.type.dtype)) return compiler::evaluate_node(node, arguments);
     node.type.dtype = DType::f16;
     const Tensor moved = compiler::evaluate_node(node, arguments).cast(DType::f16);
     const bool hazard = numerics_.slice_hazard && node.attrs.has("width_offset");

@@ -14,8 +14,8 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// The node's result in the engine's arithmetic, epilogue included: `node.shape()`, in fp16, or
-  /// in fp32 if the node has the attribute `wide`.
+  /// The node's result in the engine's arithmetic, epilogue included: `node.shape()`, in fp16, as
+  /// 8-bit codes, or in fp32 if the node has the attribute `wide`.
   virtual Tensor run(const compiler::Graph& graph, const compiler::Node& node,
                      compiler::Tensors inputs) = 0;
 

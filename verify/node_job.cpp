@@ -46,6 +46,7 @@ NodeJob::NodeJob(const Node& node, Tensors arguments, compiler::TableSet& tables
       order_(axis_range(0, node.rank())),
       result_(DType::f32, {node.size()}) {
   job_.size = node.size();
+  job_.integer = node.sums_integers();
   switch (node.op) {
     case Op::conv: convolution(arguments); break;
     case Op::matmul: matrix_product(arguments[0], arguments[1]); break;
@@ -70,7 +71,12 @@ void NodeJob::add_epilogue(Tensors coefficients) {
   if (slots.has_gain) job_.epilogue.gain = coefficient(coefficients.front(), 1);
   if (slots.has_offset) job_.epilogue.offset = coefficient(coefficients.back(), 0);
   job_.epilogue.post = activation_for(slots.post, tables_);
-  job_.epilogue.wide = node_.attrs.has("wide");
+  job_.epilogue.wide = node_.attrs.has("wide") || compiler::is_8_bit(node_.type.dtype);
+  if (const auto& affine = slots.requantise) {
+    const float low = node_.type.dtype == DType::i8 ? INT8_MIN : 0;
+    job_.epilogue.requantise = {affine->scale, static_cast<float>(affine->zero), low,
+                                low + UINT8_MAX};
+  }
 }
 
 void NodeJob::set_numerics(const isa::Numerics& numerics) {

@@ -46,7 +46,7 @@ Failure diagnose(const Node& node, const Precision& precision, const isa::Numeri
       "it loses its precision, with a relative L2 error of {:.3g}%, a cosine of {:.6f} and a "
       "largest error of {:.3g}",
       100 * precision.relative_l2, precision.cosine, precision.max_error);
-  if (!is_float(node.type.dtype))
+  if (!is_float(node.type.dtype) && !node.epilogue.requantise)
     return {
         .cause = cause,
         .remedy = "fp16 cannot tell its inputs apart; decide outside the engine, from the scores"};
@@ -73,6 +73,45 @@ Failure diagnose(const Node& node, const Precision& precision, const isa::Numeri
           .remedy =
               "large terms cancel here, or small ones underflow: centre or rescale its inputs, or "
               "compute it outside the engine"};
+}
+
+/// A code stands for every value that rounds to it, so only the distance from those is an error.
+/// The rounding and the saturation are the model's own.
+Precision compare_codes(const Tensor& codes, const Node& quantise, Tensors arguments) {
+  Node inverse = quantise;
+  inverse.op = Op::dequantise;
+  inverse.type.dtype = DType::f32;
+  const auto real = [&](std::vector<float> steps, float shift) {
+    for (float& step : steps) step += shift;
+    const std::array inputs{Tensor::of(codes.shape(), steps), arguments[1], arguments[2]};
+    return compiler::evaluate_node(inverse, inputs).to_vector<float>();
+  };
+  const auto confined = [&](std::vector<float> values, const std::vector<float>& first,
+                            const std::vector<float>& last) {
+    const std::vector<float> from = real(first, -0.5F);
+    const std::vector<float> to = real(last, 0.5F);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = std::clamp(values[i], std::min(from[i], to[i]), std::max(from[i], to[i]));
+    return values;
+  };
+  const auto all = [&](int64_t code) {
+    return std::vector(codes.size(), static_cast<float>(code));
+  };
+  const compiler::CodeRange range = code_range(quantise);
+  const std::vector<float> exact =
+      confined(arguments[0].to_vector<float>(), all(range.low), all(range.high));
+  const std::vector<float> own = codes.to_vector<float>();
+  return compare_values(Tensor::of(codes.shape(), confined(exact, own, own)),
+                        Tensor::of(codes.shape(), exact));
+}
+
+/// Marks the values that the model rounds to codes, and those codes.
+std::vector<bool> quantised_values(const Graph& graph) {
+  std::vector<bool> marked(graph.nodes.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].op == Op::quantise) marked[id] = marked[graph[id].inputs[0]] = true;
+  }
+  return marked;
 }
 
 class Verifier {
@@ -183,19 +222,23 @@ class Verifier {
   void check_precision() {
     const Graph& imported = evidence_.imported;
     const std::vector<bool> masked = compiler::feeds_softmax(imported);
+    const std::vector<bool> quantised = quantised_values(imported);
     compiler::walk_graph(imported, evidence_.inputs, [&](NodeId id, Tensors arguments) {
       Tensor value = compiler::evaluate_node(imported[id], arguments);
       check_library(imported[id], arguments, value);
       const auto engine = engine_values_.extract(id);
       if (engine.empty()) return value;
       const auto& [node, actual] = engine.mapped();
-      const Precision precision = compare_values(actual, value, masked[id]);
+      const Precision precision = imported[id].op == Op::quantise
+                                      ? compare_codes(actual, imported[id], arguments)
+                                      : compare_values(actual, value, masked[id]);
       if (LayerReport* layer = layer_behind(node)) layer->precision = precision;
       if (!precision.is_within(report_.tolerances)) {
         fail("precision", graph_.label(graph_[node]),
              diagnose(graph_[node], precision, program_.target.numerics));
       }
-      return value;
+      // One rounding that falls the other way tips many later ones, in any two correct runs.
+      return quantised[id] ? actual.cast(value.dtype()) : value;
     });
   }
 

@@ -19,6 +19,7 @@ struct Evidence {
 
 /// Each layer's reference starts from the simulator's own values of its inputs, so a fault shows
 /// in its layer alone. The fp32 evaluation starts from the model's inputs, so its errors add up.
+/// Where the model quantises, it goes on from the simulator's values.
 Report verify(const Evidence& evidence, Backend& backend, const Tolerances& tolerances);
 
 }  // namespace anesim::verify

@@ -31,7 +31,9 @@ Tensor run(const Graph& graph, Tensors inputs, const Numerics& numerics) {
   return compiler::walk_graph(graph, inputs, [&](compiler::NodeId id, Tensors in) {
     Tensor result = cpu->run(graph, graph[id], in);
     EXPECT_EQ(result.shape(), graph[id].shape());
-    EXPECT_EQ(result.dtype(), graph[id].attrs.has("wide") ? DType::f32 : DType::f16);
+    EXPECT_EQ(result.dtype(), graph[id].attrs.has("wide")
+                                  ? DType::f32
+                                  : compiler::engine_dtype(graph[id].type.dtype));
     EXPECT_BITS(cuda->run(graph, graph[id], in).to_vector<float>(), result.to_vector<float>());
     return result;
   })[0];
@@ -55,6 +57,23 @@ float dot(const Numerics& numerics, const Floats& a, const Floats& b) {
 
 float sum(const Numerics& numerics, const Floats& terms) {
   return dot(numerics, terms, Floats(terms.size(), 1));
+}
+
+TEST(Reference, IntegerSumsPassTheCeilingAndKeepEveryUnit) {
+  const Graph graph = graph_of(R"(
+    %a = input : u8 1x5
+    %b = input : i8 1x5
+    %y = conv %a %b channels_last=1 integer=1 | dequantise 1 1 1 -128
+    output %y)");
+  const std::array inputs{Tensor::of<std::uint8_t>({1, 5}, {255, 2, 0, 0, 0}),
+                          Tensor::of<std::int8_t>({1, 5}, {127, -127, 127, 127, -115})};
+  // 64770 + 1 - 255 - 255 - 13, and then the nearest fp16.
+  EXPECT_BITS(run(graph, inputs, kRadix4).to_vector<float>(), {64256});
+}
+
+TEST(Reference, RequantisingSaturatesAndGivesNanTheZeroPoint) {
+  EXPECT_BITS(on(kIeee, "unary %a fn=identity | requantise 2 7 u8", {{NAN, kInf, -kInf, 1, 3}}),
+              {7, 255, 0, 7, 9});
 }
 
 TEST(Reference, Radix4GivesThePublishedSums) {

@@ -24,6 +24,7 @@ SeededJob::SeededJob(Kind kind, unsigned seed)
   }
   job.length = pick(1, 37);
   job.rows = pick(1, 300);
+  job.integer = kind == Kind::product && seed % 5 == 4;
   fill_operands(pick(0, 2));
   const auto any_mode = [&] {
     return pick(0, 1) == 0 ? Mode::none
@@ -31,6 +32,7 @@ SeededJob::SeededJob(Kind kind, unsigned seed)
   };
   // Most jobs keep their fp32 result, in which a wrong order of additions shows.
   job.epilogue.wide = pick(0, 3) > 0;
+  if (seed % 7 == 6) job.epilogue.requantise = {0.03F, -5, -128, 127};
   if (pick(0, 1) == 0) return;
   job.epilogue.pre = activation(any_mode());
   if (pick(0, 1) == 0) job.epilogue.gain = values(job.size);
@@ -56,6 +58,7 @@ int64_t SeededJob::pick(int64_t low, int64_t high) {
 float SeededJob::value() {
   constexpr std::array<float, 12> kSpecial{NAN,       INFINITY, -INFINITY, 0,      -0.0F, 0x1p-24F,
                                            -0x1p-15F, 0x1p-14F, 65504,     -30000, 20000, 4096};
+  if (job.integer) return static_cast<float>(pick(-255, 255));
   if (hostile_ && pick(0, 24) == 0) return kSpecial[pick(0, kSpecial.size() - 1)];
   const auto mantissa = static_cast<float>(pick(-2047, 2047));
   return std::ldexp(mantissa, static_cast<int>(pick(-16, -9)));

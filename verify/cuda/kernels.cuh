@@ -34,8 +34,10 @@ struct SharedTiles {
   float inputs[kTileDepth][kTile];
 };
 
-/// One thread's part of a block of the product.
-template <bool Radix4>
+enum class Sum : std::uint8_t { sequential, radix4, integer };
+
+/// One thread's part of a block of the product. Reading changes no integer, so all load alike.
+template <Sum How>
 class Patch {
  public:
   __device__ explicit Patch(const Job& job) : job_(job), w_(job.window) {
@@ -73,14 +75,17 @@ class Patch {
       const bool closes_group = (k + 1) % kGroup == 0 || k + 1 == count;
       for (int i = 0; i < kPatch; ++i) {
         for (int j = 0; j < kPatch; ++j) {
-          const float term = settle(s, tiles.weights[k][filter(i)] * tiles.inputs[k][position(j)]);
-          if constexpr (Radix4) {
-            groups_[i][j] = group_add(s, groups_[i][j], term);
+          const float weight = tiles.weights[k][filter(i)];
+          const float value = tiles.inputs[k][position(j)];
+          if constexpr (How == Sum::integer) {
+            integers_[i][j] = integer_mac(integers_[i][j], weight, value);
+          } else if constexpr (How == Sum::radix4) {
+            groups_[i][j] = group_add(s, groups_[i][j], settle(s, weight * value));
             if (!closes_group) continue;
             sums_[i][j] = mac_add(s, sums_[i][j], groups_[i][j]);
             groups_[i][j] = 0;
           } else {
-            sums_[i][j] = mac_add(s, sums_[i][j], term);
+            sums_[i][j] = mac_add(s, sums_[i][j], settle(s, weight * value));
           }
         }
       }
@@ -93,7 +98,8 @@ class Patch {
         const int64_t m = first_filter_ + filter(i);
         const int64_t p = first_position_ + position(j);
         if (m < w_.filters && p < w_.positions())
-          out[(part_ * w_.filters + m) * w_.positions() + p] = sums_[i][j];
+          out[(part_ * w_.filters + m) * w_.positions() + p] =
+              How == Sum::integer ? from_integer_sum(integers_[i][j]) : sums_[i][j];
       }
     }
   }
@@ -124,13 +130,14 @@ class Patch {
   int64_t column_;
   float sums_[kPatch][kPatch] = {};
   float groups_[kPatch][kPatch] = {};
+  std::uint32_t integers_[kPatch][kPatch] = {};
 };
 
 /// Implicit GEMM. No sum is split between threads, so each keeps the engine's order.
-template <bool Radix4>
+template <Sum How>
 ANESIM_BARRIER_KERNEL product_kernel(const __grid_constant__ Job job, float* out) {
   __shared__ SharedTiles tiles;
-  Patch<Radix4> patch(job);
+  Patch<How> patch(job);
   const int64_t depth = job.window.depth();
   for (int64_t first = 0; first < depth; first += kTileDepth) {
     const int count = depth - first < kTileDepth ? static_cast<int>(depth - first) : kTileDepth;
@@ -259,7 +266,9 @@ void for_each_kernel(const Job& job, Launch launch) {
   const int64_t for_rows = parts_of(job.rows, kThreads);
   if (job.kind == Kind::product) {
     const Window& w = job.window;
-    launch(job.switches.radix4 ? &product_kernel<true> : &product_kernel<false>,
+    const auto of_floats =
+        job.switches.radix4 ? &product_kernel<Sum::radix4> : &product_kernel<Sum::sequential>;
+    launch(job.integer ? &product_kernel<Sum::integer> : of_floats,
            w.images * w.groups * parts_of(w.filters, kTile) * parts_of(w.positions(), kTile));
   } else if (is_pool(job.kind)) {
     launch(pool_kernel, for_results);

@@ -49,6 +49,20 @@ ANESIM_PORTABLE inline float group_add(const Switches& s, float a, float b) {
   return mac_add(s, static_cast<float>(units) * float_from_bits(unit), beyond);
 }
 
+/// Unsigned, since the sum wraps around.
+ANESIM_PORTABLE inline std::uint32_t integer_mac(std::uint32_t sum, float a, float b) {
+  return sum + static_cast<std::uint32_t>(static_cast<std::int32_t>(a)) *
+                   static_cast<std::uint32_t>(static_cast<std::int32_t>(b));
+}
+
+ANESIM_PORTABLE inline float from_integer_sum(std::uint32_t sum) {
+  return static_cast<float>(static_cast<std::int32_t>(sum));
+}
+
+ANESIM_PORTABLE inline float to_code(const Requantise& r, float x) {
+  return is_nan(x) ? r.zero : fminf(fmaxf(rintf(x / r.scale) + r.zero, r.low), r.high);
+}
+
 /// Whether a running maximum or minimum moves on to `next`.
 ANESIM_PORTABLE inline bool replaces(bool largest, float so_far, float next) {
   return (largest ? next > so_far : next < so_far) || is_nan(next);
@@ -141,6 +155,7 @@ ANESIM_PORTABLE inline float finish(const Job& job, int64_t i, float x) {
   if (e.gain.size > 0) x = settle(s, x * read(s, e.gain.data[i]));
   if (e.offset.size > 0) x = settle(s, x + read(s, e.offset.data[i]));
   x = activate(s, e.post, x);
+  if (e.requantise.scale != 0) return to_code(e.requantise, x);
   return e.wide ? x : round_to_half(x);
 }
 

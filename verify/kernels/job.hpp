@@ -52,6 +52,14 @@ struct Operand {
   int64_t size = 0;
 };
 
+/// Rounds a result to an integer code from `low` to `high`. A scale of 0 leaves it out.
+struct Requantise {
+  float scale = 0;
+  float zero = 0;
+  float low = 0;
+  float high = 0;
+};
+
 /// The gain and the offset hold a value for each result.
 struct Epilogue {
   Activation pre;
@@ -59,6 +67,7 @@ struct Epilogue {
   Operand offset;
   Activation post;
   bool wide = false;  ///< The result stays in fp32.
+  Requantise requantise;
 };
 
 /// One spatial axis of a window.
@@ -108,6 +117,7 @@ struct Job {
   /// The data, and then the weight, other operands, statistics or indices. Indices count from 0.
   Operand in[3];
   Window window;
+  bool integer = false;  ///< A product's operands are integers, and it sums in wrapping int32.
 
   /// Reductions, softmax, norms and gather read [length, rows], so neighbouring threads, which
   /// take a row each, read neighbouring values.

@@ -62,6 +62,26 @@ void product(const Job& job, float* out) {
   }
 }
 
+void integer_product(const Job& job, float* out) {
+  const Window& w = job.window;
+  Values values(w.positions());
+  for (int64_t part = 0; part < w.images * w.groups; ++part) {
+    const float* weights = job.in[1].data + part % w.groups * w.filters * w.depth();
+    std::vector<std::uint32_t> sums(w.filters * w.positions());
+    for (int64_t k = 0; k < w.depth(); ++k) {
+      const int64_t channel = part * w.channels + k / w.taps();
+      read_tap(w, job.in[0].data + channel * w.plane(), k % w.taps(), 0, values);
+      std::uint32_t* sum = sums.data();
+      for (int64_t filter = 0; filter < w.filters; ++filter, sum += values.size()) {
+        const float weight = weights[filter * w.depth() + k];
+        for (std::size_t i = 0; i < values.size(); ++i)
+          sum[i] = integer_mac(sum[i], weight, values[i]);
+      }
+    }
+    out = std::ranges::transform(sums, out, from_integer_sum).out;
+  }
+}
+
 int64_t counted_taps(const Side& side, int64_t output) {
   int64_t count = 0;
   for (int64_t tap = 0; tap < side.kernel; ++tap) count += side.counts(side.at(output, tap));
@@ -205,7 +225,7 @@ void gather(const Job& job, float* out) {
 
 void Reference::run(const Job& job, float* out) {
   if (job.kind == Kind::product) {
-    product(job, out);
+    job.integer ? integer_product(job, out) : product(job, out);
   } else if (is_pool(job.kind)) {
     pool(job, out);
   } else if (job.kind == Kind::gather) {
