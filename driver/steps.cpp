@@ -80,9 +80,9 @@ Run stamped(Run run) {
 
 Imported import_model(const Model& model, const Options& options) {
   Imported imported;
-  imported.graph = model.import(
-      {options.dims, options.shapes, options.inputs, options.random, !options.states.empty()},
-      imported.remarks);
+  imported.graph = model.import({options.dims, options.shapes, options.inputs, options.random,
+                                 !options.states.empty(), options.activation_format == "int8"},
+                                imported.remarks);
   for (const auto& state : options.states) {
     within(fmt::format("--state {}={}", state.first, state.second),
            [&] { add_states(imported.graph, state.first, state.second); });

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+
 from anesim_cli import ROOT, run
 
 FORMATS = {"fp16": "dense", "csr": "CSR", "mask": "mask", "delta4": "delta4"}
@@ -18,6 +19,7 @@ def leads(times: dict[str, list[float]], name: str, rivals: list[str]) -> str:
 
 
 def plot(times: dict[str, list[float]], size: int, path: Path) -> None:
+    """Draws a line for each format."""
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "anesim"})
     figure, axes = plt.subplots(figsize=(6.4, 4), layout="constrained")
     for name, label in FORMATS.items():
@@ -30,6 +32,7 @@ def plot(times: dict[str, list[float]], size: int, path: Path) -> None:
 
 
 def main() -> None:
+    """Prints the table of the manual, and writes its plot."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=8192)
     parser.add_argument("--estimate", action="store_true", help="encode no weights: far faster")

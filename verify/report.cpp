@@ -14,7 +14,7 @@ const Failure* Report::failure(std::string_view check) const {
 std::string format_report(const Report& report) {
   constexpr std::size_t kNameWidth = 44;
   std::vector<TableRow> rows{
-      {"layer", "op", "unit", "exact", "max error", "relative L2", "cosine", ""}};
+      {"layer", "op", "unit", "exact", "max error", "relative L2", "cosine", "", ""}};
   const LayerReport* worst = nullptr;
   double worst_error = -1;
   for (const LayerReport& layer : report.layers) {
@@ -26,13 +26,15 @@ std::string format_report(const Report& report) {
     row.insert(row.end(), {fmt::format("{:.3g}", precision.max_error),
                            fmt::format("{:.3f}%", 100 * precision.relative_l2),
                            fmt::format("{:.6f}", precision.cosine)});
+    if (layer.loss)
+      row.push_back(fmt::format("{:.3f}% from the model's weights", 100 * layer.loss->relative_l2));
     if (!precision.is_within(report.tolerances))
       row.emplace_back(precision.overflows > 0 ? "overflow" : "imprecise");
     if (precision.relative_l2 > worst_error)
       std::tie(worst, worst_error) = std::pair(&layer, precision.relative_l2);
   }
 
-  std::string text = fmt::format("{}\n{} on {}\n", format_table(rows, "llllrrrl"),
+  std::string text = fmt::format("{}\n{} on {}\n", format_table(rows, "llllrrrll"),
                                  printable(report.model), printable(report.target));
   if (report.failure("exact") == nullptr) {
     text +=
@@ -46,6 +48,15 @@ std::string format_report(const Report& report) {
             : fmt::format(": the largest relative L2 error against fp32 is {:.3f}%, in {}",
                           100 * worst_error, worst->name);
     text += fmt::format("precision check passed{}\n", printable(detail));
+  }
+  const auto last = std::find_if(report.layers.rbegin(), report.layers.rend(),
+                                 [](const LayerReport& layer) { return layer.loss.has_value(); });
+  if (last != report.layers.rend()) {
+    const Precision loss = last->loss.value_or(Precision{});
+    text += printable(fmt::format("pruning and lossy formats: against the model's own weights, {} "
+                                  "has a relative L2 error of {:.3f}% and a cosine of {:.6f}",
+                                  last->name, 100 * loss.relative_l2, loss.cosine)) +
+            '\n';
   }
   if (report.library_checks > 0 && report.failure("library") == nullptr) {
     text += fmt::format(
@@ -92,6 +103,10 @@ std::string format_json(const Report& report) {
       entry["relative_l2"] = layer.precision->relative_l2;
       entry["cosine"] = layer.precision->cosine;
       entry["overflows"] = layer.precision->overflows;
+    }
+    if (layer.loss) {
+      entry["loss_relative_l2"] = layer.loss->relative_l2;
+      entry["loss_cosine"] = layer.loss->cosine;
     }
     json["layers"].push_back(std::move(entry));
   }

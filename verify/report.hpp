@@ -40,6 +40,8 @@ struct LayerReport {
 
   /// Absent for a step of a decomposition, which the model has no value for.
   std::optional<Precision> precision;
+  /// With pruning or a lossy format: against the model's own weights. It fails no check.
+  std::optional<Precision> loss;
 };
 
 struct Failure {

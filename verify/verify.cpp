@@ -3,6 +3,7 @@
 #include <map>
 
 #include "anesim/compiler/eval/evaluator.hpp"
+#include "anesim/compiler/ir/stored_weights.hpp"
 #include "anesim/compiler/passes/passes.hpp"
 #include "anesim/verify/compare.hpp"
 
@@ -133,6 +134,7 @@ class Verifier {
 
   Report run() && {
     check_exactness();
+    if (is_lossy()) check_precision_with_changed_weights();
     check_precision();
     return std::move(report_);
   }
@@ -219,7 +221,33 @@ class Verifier {
     return layer_of_.contains(id) ? &report_.layers[layer_of_[id]] : nullptr;
   }
 
+  bool is_lossy() const {
+    return std::ranges::any_of(
+        graph_.nodes, [](const Node& node) { return node.weights && node.weights->lossy; });
+  }
+
+  void judge(NodeId node, const Precision& precision) {
+    if (LayerReport* layer = layer_behind(node)) layer->precision = precision;
+    if (precision.is_within(report_.tolerances)) return;
+    fail("precision", graph_.label(graph_[node]),
+         diagnose(graph_[node], precision, program_.target.numerics));
+  }
+
+  /// The user asked for the loss, so the arithmetic is judged on the weights that the engine has.
+  void check_precision_with_changed_weights() {
+    const std::vector<bool> masked = compiler::feeds_softmax(evidence_.imported);
+    compiler::walk_graph(graph_, evidence_.inputs, [&](NodeId id, Tensors arguments) {
+      Tensor value = compiler::evaluate_node(graph_[id], arguments);
+      const auto engine = engine_values_.find(graph_[id].origin);
+      if (engine == engine_values_.end() || engine->second.first != id) return value;
+      if (graph_[id].epilogue.requantise) return engine->second.second;
+      judge(id, compare_values(engine->second.second, value, masked[graph_[id].origin]));
+      return value;
+    });
+  }
+
   void check_precision() {
+    const bool lossy = is_lossy();
     const Graph& imported = evidence_.imported;
     const std::vector<bool> masked = compiler::feeds_softmax(imported);
     const std::vector<bool> quantised = quantised_values(imported);
@@ -232,10 +260,10 @@ class Verifier {
       const Precision precision = imported[id].op == Op::quantise
                                       ? compare_codes(actual, imported[id], arguments)
                                       : compare_values(actual, value, masked[id]);
-      if (LayerReport* layer = layer_behind(node)) layer->precision = precision;
-      if (!precision.is_within(report_.tolerances)) {
-        fail("precision", graph_.label(graph_[node]),
-             diagnose(graph_[node], precision, program_.target.numerics));
+      if (!lossy) {
+        judge(node, precision);
+      } else if (LayerReport* layer = layer_behind(node)) {
+        layer->loss = precision;
       }
       // One rounding that falls the other way tips many later ones, in any two correct runs.
       return quantised[id] ? actual.cast(value.dtype()) : value;

@@ -18,6 +18,9 @@ struct ImportOptions {
 
   /// With states, a given input that says where a ScatterND writes becomes a constant too.
   bool has_states = false;
+
+  /// The rows of a layer table then take and give 8-bit codes, as they would within a network.
+  bool int8_activations = false;
 };
 
 Graph import_onnx(const OnnxModel& model, const ImportOptions& options, Remarks& remarks);

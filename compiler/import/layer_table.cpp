@@ -80,12 +80,18 @@ NodeId add_layer(Builder& b, const TableLayer& layer, const std::string& name,
     return b.constant(type, options.seed ? seeded_weight(name, type, use, fan_in, *options.seed)
                                          : Constant::missing(name, "a layer table has none"));
   };
+  const auto input = [&](const Shape& shape) {
+    const NodeId x =
+        b.input(name + ".input", {options.int8_activations ? DType::i8 : DType::f16, shape});
+    if (!options.int8_activations) return x;
+    return b.add(Op::dequantise, {x, b.scalar(1, DType::f16), b.scalar(0, DType::i8)});
+  };
   if (n.size() == kGemmColumns.size()) {
-    const NodeId x = b.input(name + ".input", {DType::f16, {checked_mul(layer.batch, n[0]), n[2]}});
+    const NodeId x = input({checked_mul(layer.batch, n[0]), n[2]});
     return b.matmul(x, weight({n[2], n[1]}, WeightUse::matrix, n[2]));
   }
 
-  const NodeId x = b.input(name + ".input", {DType::f16, {layer.batch, n[4], n[0], n[1]}});
+  const NodeId x = input({layer.batch, n[4], n[0], n[1]});
   WindowAttrs window(Node{}, {n[2], n[3]});
   window.strides = {n[6], n[6]};
   // The output size rounds up, so the last window may hang over the edge.
@@ -143,12 +149,12 @@ Graph import_layer_table(const std::vector<TableLayer>& layers, const ImportOpti
     for (int copy = 2; ++seen[name] > 1;)
       name = fmt::format("{}#{}", layer.name, std::max(copy++, seen[layer.name]));
     b.set_origin(name, {static_cast<int>(graph.sources.size())});
-    graph.sources.push_back({name, layer.sizes.size() == kGemmColumns.size() ? "Gemm" : "Conv"});
+    graph.sources.push_back(
+        {name, layer.sizes.size() == kGemmColumns.size() ? "Gemm" : "Conv", layer.sparsity});
     within(fmt::format("line {}", layer.line), [&] {
       const NodeId y = add_layer(b, layer, name, options);
-      if (!layer.sparsity.empty()) graph.nodes[y].attrs.set({"sparsity", layer.sparsity});
       graph.macs = checked_add(graph.macs, macs_of(graph, graph[y]));
-      graph.outputs.push_back({name, y, DType::f16});
+      graph.outputs.push_back({name, y, options.int8_activations ? DType::i8 : DType::f16});
     });
   }
   for (const auto& [name, tensor] : options.inputs) {

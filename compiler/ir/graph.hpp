@@ -139,6 +139,7 @@ struct Node {
 struct Source {
   std::string name;
   std::string op_type;
+  Shape sparsity;  ///< N and M, where the model states that its weight keeps N of every M.
 };
 
 struct Output {

@@ -177,8 +177,10 @@ bool has_constant_kernel(const Graph& graph, const Node& node) {
 
 WeightChoice choice_for(const Graph& graph, const Node& product, const WeightChoices& choices) {
   WeightChoice choice;
-  if (product.attrs.has("sparsity"))
-    choice = WeightChoice::parse(kAutoFormat, join(product.attrs.list("sparsity"), ":"));
+  for (const int source : product.sources) {
+    const Shape& ratio = graph.sources[source].sparsity;
+    if (!ratio.empty()) choice = WeightChoice::parse(kAutoFormat, join(ratio, ":"));
+  }
   choice.override_with(choices.model);
   for (const WeightChoices::Entry& entry : choices.layers) {
     if (matches(entry, names_of(graph, product))) choice.override_with(entry.choice);

@@ -116,7 +116,12 @@ Graph with_placeholder_codes(const Graph& graph, Remarks& remarks) {
   remarks.applied("activation-format", {},
                   {"the model is timed as if quantised to int8, with a scale for each channel of "
                    "a weight"});
-  return rewrite(graph, Placeholders(graph));
+  Graph coded = rewrite(graph, Placeholders(graph));
+  for (Output& output : coded.outputs) {
+    if (is_8_bit(output.dtype) && coded[output.node].op == Op::dequantise)
+      output.node = coded[output.node].inputs[0];
+  }
+  return without_dead_nodes(std::move(coded));
 }
 
 }  // namespace anesim::compiler

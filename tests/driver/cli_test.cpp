@@ -1,8 +1,9 @@
 // The command line, as a user runs it.
+#include "tests/support/cli.hpp"
+
 #include "anesim/base/bundled.hpp"
 #include "anesim/base/npy.hpp"
 #include "anesim/base/random.hpp"
-#include "tests/support/cli.hpp"
 
 namespace anesim::test {
 namespace {

@@ -10,7 +10,11 @@ namespace anesim::test {
 namespace {
 
 Options stored_as(std::string format, std::string prune = "", Settings set = {}) {
-  return {.target = "research", .set = std::move(set), .random = 1, .weight_format = std::move(format), .prune = std::move(prune)};
+  return {.target = "research",
+          .set = std::move(set),
+          .random = 1,
+          .weight_format = std::move(format),
+          .prune = std::move(prune)};
 }
 
 void expect_same_outputs(const Run& actual, const Run& expected) {
@@ -56,7 +60,8 @@ TEST(Compression, LossyFormatsGiveTheSameBitsHoweverTheyAreTiledOrExpanded) {
     const Model model = Model::from_graph("random", random_graph(seed));
     Options streamed = stored_as(format, "", small_machine(random));
     const anesim::Run with_values = run(model, streamed);
-    expect_same_outputs(with_values, run(model, stored_as(format, "", {{"weights.decoders", "[]"}})));
+    expect_same_outputs(with_values,
+                        run(model, stored_as(format, "", {{"weights.decoders", "[]"}})));
     streamed.random.reset();
     EXPECT_EQ(run(model, streamed).result.engine_cycles, with_values.result.engine_cycles);
   }
@@ -67,14 +72,17 @@ class Table : public Cli {
   Table() { write("t.csv", "Layer,M,N,K\nwide,1,1024,2048\ntall,4096,64,512\n"); }
 
   static bool has_remark(const nlohmann::json& json, std::string_view rule) {
-    return std::ranges::any_of(json["remarks"], [&](const auto& remark) { return remark["rule"].template get<std::string>() == rule; });
+    return std::ranges::any_of(json["remarks"], [&](const auto& remark) {
+      return remark["rule"].template get<std::string>() == rule;
+    });
   }
 };
 
 TEST_F(Table, TheKernelDmaMovesEncodedBytes) {
   constexpr double kWeights = 1024 * 2048;
   const auto read_bytes = [&](const std::string& options) {
-    return result("t.csv --target research " + options)["layers"][0]["dram_read_bytes"].get<double>();
+    return result("t.csv --target research " + options)["layers"][0]["dram_read_bytes"]
+        .get<double>();
   };
   EXPECT_NEAR(read_bytes("") / kWeights, 2, 0.02);
   EXPECT_NEAR(read_bytes("--weight-format int8") / kWeights, 1, 0.02);
@@ -89,7 +97,8 @@ TEST_F(Table, DecodeRateAndZeroSkippingSetTheTime) {
   const auto slow = result(sparse + " --set weights.decode_rate=2")["layers"][0]["cycles"];
   EXPECT_NEAR(slow.get<double>() / (1024 * 2048 / 4 / 2.0), 1, 0.1);
   // 4096 x 64 x 512 products at 4096 a cycle.
-  EXPECT_EQ(result(sparse + " --set engine.zero_skipping=false")["layers"][1]["compute_cycles"], 32768);
+  EXPECT_EQ(result(sparse + " --set engine.zero_skipping=false")["layers"][1]["compute_cycles"],
+            32768);
   EXPECT_EQ(result(sparse)["layers"][1]["compute_cycles"], 32768 / 4);
 }
 
@@ -109,7 +118,8 @@ TEST_F(Table, OnlyWeightlessSparseSizesAreEstimates) {
   const auto measured = result(sparse + " --random 1");
   EXPECT_EQ(estimated["sizes_estimated"], true);
   EXPECT_EQ(measured["sizes_estimated"], false);
-  EXPECT_NEAR(estimated["weight_bytes"].get<double>() / measured["weight_bytes"].get<double>(), 1, 0.02);
+  EXPECT_NEAR(estimated["weight_bytes"].get<double>() / measured["weight_bytes"].get<double>(), 1,
+              0.02);
   EXPECT_CONTAINS(succeed("run " + sparse), "estimates");
   EXPECT_EQ(result("t.csv --weight-format lut4")["sizes_estimated"], false);
 }
@@ -119,7 +129,8 @@ TEST_F(Table, AutoIsAsFastAsAnyLosslessFormat) {
     const std::string start = "t.csv --target research --prune " + prune + " --weight-format ";
     const auto chosen = result(start + "auto")["engine_cycles"].get<double>();
     for (const char* format : {"fp16", "mask", "csr", "delta4", "coo"})
-      EXPECT_LE(chosen, 1.02 * result(start + format)["engine_cycles"].get<double>()) << prune << ' ' << format;
+      EXPECT_LE(chosen, 1.02 * result(start + format)["engine_cycles"].get<double>())
+          << prune << ' ' << format;
   }
 }
 
@@ -141,8 +152,34 @@ TEST_F(Table, ASparsityColumnPrunesItsLayer) {
   EXPECT_EQ(result("s.csv")["layers"][0]["compute_cycles"], 32768 / 4);
 }
 
+TEST_F(Table, Int8RowsMoveHalfTheBytesAtTwiceTheRate) {
+  write("s.csv", "Layer,M,N,K\nsquare,512,256,512\n");
+  const auto json = result("s.csv --activation-format int8");
+  EXPECT_EQ(json["tasks"], 1);
+  EXPECT_EQ(json["layers"][0]["compute_cycles"], 512 * 256 * 512 / 8192);
+  EXPECT_EQ(json["dram_write_bytes"], 512 * 256);
+}
+
+TEST_F(Table, VerifyChecksEveryFormatAndReportsWhatLossyOnesCost) {
+  write("s.csv", "Layer,M,N,K\nsmall,8,96,200\n");
+  const auto loss = [&](const std::string& options) {
+    const auto json = nlohmann::json::parse(
+        succeed("verify s.csv --target research --json - --weight-format " + options));
+    EXPECT_LT(json["layers"][0]["relative_l2"].get<double>(), 0.001) << options;
+    return json["layers"][0].value("loss_relative_l2", 0.0);
+  };
+  for (const isa::WeightFormat& format : isa::named_formats())
+    EXPECT_EQ(loss(format.name()) == 0, format.is_lossless()) << format.name();
+  // Rounding uniform weights to L even levels errs by 1/L. Dropping the smaller half of them drops
+  // an eighth of their energy.
+  EXPECT_NEAR(loss("lut4"), 1.0 / 16, 0.01);
+  EXPECT_NEAR(loss("int8"), 1.0 / 254, 0.001);
+  EXPECT_NEAR(loss("csr --prune 0.5"), std::sqrt(1.0 / 8), 0.04);
+}
+
 TEST_F(Table, FormatsComparesBytesAndShowsArrays) {
-  const auto bytes = nlohmann::json::parse(succeed("formats t.csv --prune 0.5 --random 1 --json -"))["layers"][1]["bytes"];
+  const auto bytes = nlohmann::json::parse(
+      succeed("formats t.csv --prune 0.5 --random 1 --json -"))["layers"][1]["bytes"];
   EXPECT_EQ(bytes["fp16"], 64 * 512 * 2);
   EXPECT_NEAR(bytes["mask"].get<double>(), 64 * 512 * (0.125 + 1), 16);
   EXPECT_CONTAINS(succeed("formats t.csv --layer tall --prune 1:4 --random 1"), " 0 128 256 384");
