@@ -3,6 +3,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(anesim_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 file(GLOB bundled CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/configs/targets/families/*.yaml
   ${PROJECT_SOURCE_DIR}/configs/targets/*.yaml ${PROJECT_SOURCE_DIR}/configs/models/*.onnx)
 add_custom_command(OUTPUT bundled.cpp
   COMMAND ${CMAKE_COMMAND} "-DFILES=${bundled}" -DOUTPUT=bundled.cpp

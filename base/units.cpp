@@ -96,6 +96,11 @@ std::string format_bytes(Bytes bytes) {
 
 std::string format_count(double count) { return rounded(count, kCounts); }
 
+std::string format_energy(double microjoules) {
+  constexpr auto kEnergy = std::to_array<Unit>({{"uJ", 1}, {"mJ", 1e3}, {"J", 1e6}});
+  return rounded(microjoules, kEnergy);
+}
+
 std::string format_time(double microseconds) {
   return rounded(microseconds, std::span(kTime).subspan(1, 3));
 }

@@ -57,6 +57,7 @@ std::string exact_quantity(double value, Dimension dimension);
 std::string format_bytes(Bytes bytes);
 std::string format_count(double count);
 std::string format_time(double microseconds);
+std::string format_energy(double microjoules);
 
 }  // namespace anesim
 

@@ -15,7 +15,8 @@ struct Cost {
   Cycles banks;  ///< Of the SRAM, conflicts included.
   Bytes kernel;  ///< Written to or read from kernel memory.
   int64_t operations = 0;
-  int64_t decoded = 0;  ///< Stored values of an encoded kernel.
+  double dram_cycles = 0;  ///< For which it would keep DRAM busy, were it alone.
+  int64_t decoded = 0;     ///< Stored values of an encoded kernel.
 
   Cost& operator+=(const Cost& other);
 };
@@ -33,8 +34,12 @@ Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
 /// The output channels that one core advances together.
 int64_t channels_per_cycle(const Task& task, const Target& target);
 
-/// The kernel DMA's own cycles for encoded bytes.
-Cycles decode_cycles(Bytes bytes, int64_t values, const Target& target);
+/// Whether the target takes the convolution through its Winograd transform, which changes time
+/// only.
+bool uses_winograd(const Task& task, const Target& target);
+
+/// The kernel DMA's own cycles for a chunk.
+Cycles decode_cycles(const Chunk& chunk, std::string_view format, const Target& target);
 
 /// The cycles of the unit's arithmetic for one tile.
 Cycles compute_cycles(const Task& task, const Tile& tile, const Target& target);
@@ -47,6 +52,8 @@ Cost job_cost(const Task& task, const Grid& grid, Job job, const Target& target)
 
 Cycles dram_latency(const Target& target);
 
+/// For a caller to copy the program's inputs in and its outputs out.
+double copy_microseconds(const Program& program);
 double dispatch_microseconds(const Target& target);
 double host_microseconds(const HostCall& call, const Target& target);
 

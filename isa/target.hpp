@@ -57,16 +57,24 @@ struct Target {
     int64_t task_window = 0;
     int64_t int8_rate = 2;
     bool zero_skipping = true;
+    int64_t max_fold = 1;
+    int64_t row_granule = 1;
+    double winograd_speedup = 1;
+    int64_t winograd_min_channels = 16;
+    bool weight_stationary = false;
   } engine;
 
   struct Weights {
     EnumArray<Decoder, bool> decoders;
     double mask_min_zeros = 0;
     double decode_rate = 256;
+    double scan_rate = 4096;
   } weights;
 
   struct Planar {
     int64_t lanes = 0;
+    double softmax_rate = 65536;
+    double norm_row_cycles = 0;
   } planar;
 
   struct Sram {
@@ -82,6 +90,8 @@ struct Target {
     double bandwidth = 0;
     double latency = 0;
     Bytes burst;
+    double tile_efficiency = 1;
+    double run_overhead = 0;
     Bytes row_alignment;
   } dram;
 
@@ -100,6 +110,7 @@ struct Target {
     } dispatch;
     double copy_in_bandwidth = 0;
     double copy_out_bandwidth = 0;
+    double copy_row_overhead = 0;
     double operation_rate = 0;
     double bandwidth = 0;
     double operator_overhead = 0;
@@ -118,6 +129,24 @@ struct Target {
   } envelope;
 
   Numerics numerics;
+
+  struct Energy {
+    double mac_pj = 1;
+    double int8_share = 0.3;
+    double planar_pj = 0.5;
+    double decode_pj = 0.2;
+    double sram_pj = 1;
+    double dram_pj = 40;
+    double static_mw_per_mm2 = 200;
+  } energy;
+
+  struct Area {
+    double mac_um2 = 500;
+    double lane_um2 = 2000;
+    double memory_mm2_per_mib = 0.4;
+    double core_mm2 = 0.05;
+    double fixed_mm2 = 0.8;
+  } area;
 
   double microseconds(Cycles cycles) const { return cycles.real() / engine.clock * 1e6; }
   double dram_bytes_per_cycle() const { return dram.bandwidth / engine.clock; }

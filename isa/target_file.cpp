@@ -25,8 +25,9 @@ struct Source {
 
 /// A bundled name wins, so that a user's own m1.yaml can say `extends: m1`.
 Source find_source(const std::string& name, const fs::path& folder) {
-  if (const auto bundled = find_bundled("targets", lower_case(name))) {
-    return {lower_case(name), std::string(*bundled), {}};
+  for (const char* kind : {"targets", "families"}) {
+    if (const auto bundled = find_bundled(kind, lower_case(name)))
+      return {lower_case(name), std::string(*bundled), {}};
   }
   for (const char* extension : {"", ".yaml", ".yml"}) {
     const fs::path path = folder / (name + extension);

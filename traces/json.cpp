@@ -20,6 +20,13 @@ Json causes_json(const CyclesByCause& cycles) {
   return object;
 }
 
+Json energy_json(const Energy& energy) {
+  Json object;
+  for (const Consumer consumer : all_of<Consumer>())
+    object[std::string(name_of(consumer))] = energy[consumer];
+  return object;
+}
+
 Json layer_json(const LayerResult& layer) {
   Json json;
   json["name"] = layer.info.name;
@@ -40,6 +47,8 @@ Json layer_json(const LayerResult& layer) {
   json["tiling"] = layer.tiling;
   json["placement"] = layer.placement;
   json["partition"] = layer.info.partition;
+  json["energy_uj"] = total(layer.energy);
+  json["energy"] = energy_json(layer.energy);
   json["causes"] = causes_json(layer.causes);
   for (const Counter counter : all_of<Counter>()) {
     json["counters"][std::string(name_of(counter))] = layer.counters[counter];
@@ -87,6 +96,10 @@ std::string format_json(const Result& result) {
   json["tasks"] = result.tasks;
   json["partitions"] = result.partitions;
   json["segments"] = result.segments;
+  json["energy_uj"] = result.energy_uj();
+  json["engine_energy_uj"] = result.engine_energy_uj();
+  json["area_mm2"] = result.area_mm2;
+  json["energy"] = energy_json(result.energy);
   for (const Module module : all_of<Module>()) {
     json["units"][std::string(name_of(module))] = causes_json(result.modules[module]);
   }

@@ -23,15 +23,6 @@ Bytes peak_bytes(const isa::Program& program, isa::Space space) {
   return peak;
 }
 
-double copy_microseconds(const std::vector<isa::Binding>& bindings, double bandwidth) {
-  double bytes = 0;
-  for (const isa::Binding& binding : bindings) {
-    if (binding.keeper == isa::Keeper::engine) continue;
-    bytes += static_cast<double>(element_count(binding.shape) * size_of(binding.stored));
-  }
-  return bytes / bandwidth * 1e6;
-}
-
 std::string describe_tiling(const isa::Task& task) {
   const std::string tile = format_shape(task.tile);
   return task.depth == 1 ? tile : fmt::format("{} depth {}", tile, task.depth_tile);
@@ -84,12 +75,27 @@ int64_t Result::count(Counter counter) const {
   return sum;
 }
 
+Multiplies multiplies_of(const Counters& counters, const isa::Target& target) {
+  const auto all = static_cast<double>(counters[Counter::macs]);
+  const double saved = static_cast<double>(counters[Counter::winograd_macs]) *
+                       (1 - 1 / target.engine.winograd_speedup);
+  // A layer has one arithmetic.
+  return counters[Counter::int8_macs] > 0 ? Multiplies{0, all - saved} : Multiplies{all - saved, 0};
+}
+
+double total(const Energy& energy) {
+  return std::accumulate(energy.values.begin(), energy.values.end(), 0.0);
+}
+
 double Result::utilisation() const {
-  if (engine_cycles == Cycles(0)) return 0;
-  const auto int8 = static_cast<double>(count(Counter::int8_macs));
-  const double slots = static_cast<double>(count(Counter::macs)) - int8 +
-                       int8 / static_cast<double>(target.engine.int8_rate);
-  return slots / (engine_cycles.real() * static_cast<double>(target.peak_macs_per_cycle()));
+  double slots = 0;
+  for (const LayerResult& layer : layers) {
+    const auto [fp16, int8] = multiplies_of(layer.counters, target);
+    slots += fp16 + int8 / static_cast<double>(target.engine.int8_rate);
+  }
+  return slots == 0
+             ? 0
+             : slots / (engine_cycles.real() * static_cast<double>(target.peak_macs_per_cycle()));
 }
 
 bool Result::has_estimated_sizes() const {
@@ -103,8 +109,7 @@ Result blank_result(const isa::Program& program) {
   result.model_hash = program.model_hash;
   result.options = program.options;
   result.target = program.target;
-  result.host_copy_us = copy_microseconds(program.inputs, program.target.host.copy_in_bandwidth) +
-                        copy_microseconds(program.outputs, program.target.host.copy_out_bandwidth);
+  result.host_copy_us = isa::copy_microseconds(program);
   result.lower_bound_cycles = isa::lower_bound(program);
   result.macs = program.macs;
   result.weight_bytes = program.weight_bytes;

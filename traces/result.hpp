@@ -20,11 +20,11 @@ constexpr auto enum_names(Cause /*tag*/) {
 
 enum class Counter : std::uint8_t {
   tiles, macs, planar_operations, dram_read_bytes, dram_write_bytes, sram_bytes, kernel_memory_bytes,
-  int8_macs, decoded_values
+  int8_macs, decoded_values, winograd_macs
 };
 constexpr auto enum_names(Counter /*tag*/) {
   return names("tiles", "macs", "planar_operations", "dram_read_bytes", "dram_write_bytes",
-               "sram_bytes", "kernel_memory_bytes", "int8_macs", "decoded_values");
+               "sram_bytes", "kernel_memory_bytes", "int8_macs", "decoded_values", "winograd_macs");
 }
 // clang-format on
 
@@ -39,6 +39,22 @@ using Counters = EnumArray<Counter, int64_t>;
 
 Cycles total(const CyclesByCause& cycles);
 
+/// The multiplies that one layer's products took.
+struct Multiplies {
+  double fp16 = 0;
+  double int8 = 0;
+};
+Multiplies multiplies_of(const Counters& counters, const isa::Target& target);
+
+/// What spends energy. All but `dram` are on the engine's own rail.
+enum class Consumer : std::uint8_t { mac, planar, decoder, sram, kernel_memory, leakage, dram };
+constexpr auto enum_names(Consumer /*tag*/) {
+  return names("mac", "planar", "decoder", "sram", "kernel_memory", "static", "dram");
+}
+using Energy = EnumArray<Consumer, double>;  ///< In microjoules.
+
+double total(const Energy& energy);
+
 struct LayerResult {
   isa::LayerInfo info;
   CyclesByCause causes;
@@ -48,6 +64,7 @@ struct LayerResult {
   Cycles weight_cycles;   ///< Of DRAM, were its constants read once.
   std::string tiling;
   std::string placement;
+  Energy energy;
 
   Cycles cycles() const { return total(causes); }
 
@@ -80,8 +97,12 @@ struct Result {
   std::vector<LayerResult> layers;
   EnumArray<Module, CyclesByCause> modules;
   std::vector<isa::Remark> remarks;
+  Energy energy;  ///< The layers', and the static energy of the dispatches.
+  double area_mm2 = 0;
 
   double latency_us() const { return dispatch_us + target.microseconds(engine_cycles) + host_us; }
+  double energy_uj() const { return total(energy); }
+  double engine_energy_uj() const { return total(energy) - energy[Consumer::dram]; }
   int64_t count(Counter counter) const;
   /// The share of the MAC array's cycles that held products.
   double utilisation() const;

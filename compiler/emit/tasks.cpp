@@ -90,12 +90,15 @@ class TaskEmitter {
     const Bytes slack((step.workspace_size - footprint.sram).count / alignment * alignment);
     if (footprint.sram > Bytes(0)) stage_high_ = !stage_high_;
     const Address staging = step.workspace + (stage_high_ ? slack : Bytes(0));
-    place_staging(task, footprint, staging, Address(0), kernel_slot_size(step.tiling, target_));
+    const isa::Operand* kernel = task.find(isa::Role::kernel);
+    const int64_t kernel_slots = kernel != nullptr ? kernel->slots : 1;
+    place_staging(task, footprint, staging, Address(0),
+                  Bytes(target_.engine.kernel_memory.count / kernel_slots));
 
     // The halves of kernel memory alternate across tasks too, which is what prefetches weights.
     if (task.op == isa::Opcode::conv) {
       const isa::Grid grid(task);
-      const int64_t first_slot = next_kernel_slot_ % step.tiling.slots;
+      const int64_t first_slot = next_kernel_slot_ % kernel_slots;
       for (isa::Operand& operand : task.operands) {
         if (operand.staged() && operand.staging.space == Space::kernel)
           operand.first_slot = first_slot;

@@ -78,17 +78,28 @@ void measure(StoredWeights& weights, const CodedMatrix* matrix, const isa::Targe
 }
 
 /// The slowest of DRAM, the decoder and the MAC cores; and then DRAM alone, to settle ties.
-std::pair<double, double> cycles_with(const StoredWeights& weights, int64_t macs, bool integers,
-                                      const isa::Target& target) {
+std::pair<double, double> cycles_with(const StoredWeights& weights, const Graph& graph,
+                                      const Node& product, const isa::Target& target) {
   const int64_t elements = element_count(weights.layout.shape);
   isa::Task task{.op = isa::Opcode::conv, .depth = weights.layout.columns()};
-  task.region.extent = {1, 1, weights.layout.rows(), macs / elements, 1};
-  task.products = {integers ? isa::Arithmetic::int8 : isa::Arithmetic::fp16,
+  task.region.extent = {1, 1, weights.layout.rows(), macs_of(graph, product) / elements, 1};
+  // A sparse kernel gives up Winograd, which the window decides.
+  if (const Shape& shape = weights.layout.shape; product.op == Op::conv && shape.size() == 4) {
+    const WindowAttrs window(product, {shape[2], shape[3]});
+    task.depth = shape[1];
+    task.window = {{shape[2], shape[3]},
+                   {window.strides[0], window.strides[1]},
+                   {window.dilations[0], window.dilations[1]}};
+  }
+  task.products = {product.sums_integers() ? isa::Arithmetic::int8 : isa::Arithmetic::fp16,
                    weights.streamed ? static_cast<float>(weights.density) : 1};
   const isa::EncodedSize size =
       weights.streamed ? weights.size : isa::EncodedSize{Bytes(elements * size_of(weights.dtype))};
   const double dram = size.bytes.real() / target.dram_bytes_per_cycle();
-  return {std::max({dram, isa::decode_cycles(size.bytes, size.values, target).real(),
+  return {std::max({dram,
+                    isa::decode_cycles({Address(0), size.bytes, elements, size.values},
+                                       weights.format.name(), target)
+                        .real(),
                     isa::compute_cycles(task, isa::whole(task), target).real()}),
           dram};
 }
@@ -134,7 +145,7 @@ StoredWeights store_weights(const Graph& graph, const Node& product, const Weigh
   if (!automatic) return stored;
 
   const auto cycles = [&](const StoredWeights& weights) {
-    return cycles_with(weights, macs_of(graph, product), product.sums_integers(), target);
+    return cycles_with(weights, graph, product, target);
   };
   // A few stray zeros are not worth the bytes of an index.
   constexpr double kNearlyDense = 0.98;

@@ -23,7 +23,7 @@ Estimate estimate(const isa::Task& task, bool double_buffered, const isa::Target
     if (!operand.moved()) continue;
     const isa::Cost cost = isa::transfer_cost(task, operand, tile, target);
     const double transfers = steps / static_cast<double>(grid.period(operand.role));
-    const double dram = cost.dram.real() / target.dram_bytes_per_cycle();
+    const double dram = cost.dram_cycles;
     const double alone = std::max({dram, cost.unit.real(), cost.banks.real()});
     result.dram_cycles += transfers * dram;
     busy[isa::stage_of(operand)] += transfers * alone;
@@ -39,8 +39,11 @@ Estimate estimate(const isa::Task& task, bool double_buffered, const isa::Target
     slowest = std::max(slowest, busy[stage]);
   }
   // The first weights arrive, at least in part, under the task before.
-  const double fill_and_drain =
-      one_job[isa::Stage::kernel] / 2 + one_job[isa::Stage::input] + one_job[isa::Stage::output];
+  // With a single slot, no later ones do.
+  const isa::Operand* kernel = task.find(isa::Role::kernel);
+  const double exposed = kernel != nullptr && kernel->slots == 1 ? busy[isa::Stage::kernel]
+                                                                 : one_job[isa::Stage::kernel] / 2;
+  const double fill_and_drain = exposed + one_job[isa::Stage::input] + one_job[isa::Stage::output];
   result.cycles = double_buffered ? std::max(steps * step + fill_and_drain, slowest + step)
                                   : steps * step + all_transfers;
   return result;

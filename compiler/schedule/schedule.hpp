@@ -99,7 +99,7 @@ struct Strategy {
   /// Replaces the target's `sram.partition_margin`.
   std::optional<double> partition_margin;
 
-  /// Whether a 1x1 convolution that was a matmul may reload its weights.
+  /// Whether every layer may reload its weights.
   bool any_loop_order = false;
 
   /// What a cycle of DRAM costs a cascade's estimate even where arithmetic hides it. DRAM that

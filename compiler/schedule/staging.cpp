@@ -100,6 +100,10 @@ Footprint apply_tiling(isa::Task& task, const Tiling& tiling, const isa::Target&
     slot = lay_out_in_sram(operand, target);
     footprint.sram += slot * operand.slots;
   }
+  if (footprint.kernel * tiling.slots <= target.engine.kernel_memory) return footprint;
+  for (Operand& operand : task.operands) {
+    if (operand.staged() && operand.staging.space == Space::kernel) operand.slots = 1;
+  }
   return footprint;
 }
 

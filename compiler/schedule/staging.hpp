@@ -14,6 +14,7 @@ struct Footprint {
 
 /// Sets the task's tile, lays out its staging, and gives it partial sums if it cuts its depth.
 /// An operand with a single tile gets a single SRAM slot, unless later tasks `continue` it.
+/// Coefficients too large to have two slots get one.
 Footprint apply_tiling(isa::Task& task, const Tiling& tiling, const isa::Target& target,
                        bool continued = false);
 
@@ -21,10 +22,5 @@ Footprint apply_tiling(isa::Task& task, const Tiling& tiling, const isa::Target&
 /// Kernel slots lie `kernel_stride` apart.
 void place_staging(isa::Task& task, const Footprint& footprint, Address sram, Address kernel,
                    Bytes kernel_stride);
-
-/// The room for one slot of coefficients in each core.
-inline Bytes kernel_slot_size(const Tiling& tiling, const isa::Target& target) {
-  return Bytes(target.engine.kernel_memory.count / tiling.slots);
-}
 
 }  // namespace anesim::compiler

@@ -88,6 +88,10 @@ std::array<Shape, kLoops> ladders_of(const isa::Task& task, const isa::Target& t
   return ladders;
 }
 
+/// What a layer does with its weights. A `resident` product loads each once where a round of whole
+/// filters fits. A `stationary` one does so wherever one filter fits, and pays with its input.
+enum class Weights : std::uint8_t { free, resident, stationary };
+
 /// Hill climbing over the ladders, from a few starts.
 class Search {
  public:
@@ -105,6 +109,7 @@ class Search {
       refuse("its pinned tile is larger than the layer, which is [{}] with a depth of {}",
              join(task_.region.extent, ", "), task_.depth);
     }
+    pinned_ = pin.tile || pin.depth_tile || pin.order;
     what_ = pin.tile || pin.depth_tile ? "pinned" : "smallest";
   }
 
@@ -125,14 +130,15 @@ class Search {
     return footprint;
   }
 
-  /// With `weights_stay`, each weight is loaded once wherever whole filters fit.
-  Tiling run(bool weights_stay) {
+  Tiling run(Weights weights) {
     slots_ = 2;
     if (!fits({})) least();
-    if (weights_stay) pin_depth();
+    if (weights == Weights::resident) pin_depth();
+    const bool weights_stay =
+        weights == Weights::resident || (weights == Weights::stationary && keep_filters_whole());
     if (!order_ && (weights_stay || task_.form() != isa::Form::conv))
       order_ = LoopOrder::channels_outer;
-    Point best{{}, order_.value_or(LoopOrder::channels_outer)};
+    Point best{origin_, order_.value_or(LoopOrder::channels_outer)};
     for (const LoopOrder order : all_of<LoopOrder>()) {
       if (order_ && order != order_) continue;
       for (const auto& priority :
@@ -143,6 +149,12 @@ class Search {
       }
       if (const Point summit = climb(grow_evenly(order)); score(summit) < score(best))
         best = summit;
+      if (most_filters_ == 0) continue;
+      // No single step leads from whole filters to one pass over all positions.
+      Point one_pass{{}, order};
+      for (const int loop : {kN, kH, kW}) one_pass.rung[loop] = top(loop);
+      if (!fits(one_pass)) continue;
+      if (const Point summit = climb(one_pass); score(summit) < score(best)) best = summit;
     }
     return tiling_at(best);
   }
@@ -166,8 +178,30 @@ class Search {
 
   bool fits(const Point& point) {
     const Tiling tiling = tiling_at(point);
+    if (most_filters_ > 0 && !is_stationary(tiling)) return false;
     const Footprint footprint = apply_tiling(task_, tiling, target_);
-    return footprint.sram <= workspace_ && footprint.kernel <= kernel_slot_size(tiling, target_);
+    return footprint.sram <= workspace_ && footprint.kernel <= target_.engine.kernel_memory;
+  }
+
+  /// A tile that has every position may take its filters in parts, since it loads each just once.
+  bool is_stationary(const Tiling& tiling) const {
+    const isa::Dims& extent = task_.region.extent;
+    const bool one_pass = tiling.tile[kN] == extent[kN] && tiling.tile[kH] == extent[kH] &&
+                          tiling.tile[kW] == extent[kW];
+    return tiling.tile[kG] * tiling.tile[kC] <= most_filters_ &&
+           (one_pass || tiling.depth_tile == task_.depth);
+  }
+
+  /// False if the layer cannot: one filter is too large, or one position's input is.
+  bool keep_filters_whole() {
+    Point whole;
+    whole.rung[kDepth] = top(kDepth);
+    if (pinned_ || ladders_[kDepth].back() < task_.depth || !fits(whole)) return false;
+    const int64_t filter =
+        task_.depth * task_.window.taps() * size_of(task_.find(isa::Role::kernel)->dtype);
+    most_filters_ = target_.engine.kernel_memory.count / filter * target_.engine.cores;
+    origin_ = whole.rung;
+    return true;
   }
 
   double score(const Point& point) {
@@ -191,7 +225,7 @@ class Search {
 
   /// Makes each loop in turn as long as fits.
   Point grow(LoopOrder order, const Priority& priority) {
-    Point point{{}, order};
+    Point point{origin_, order};
     for (const int loop : priority) {
       for (point.rung[loop] = top(loop); point.rung[loop] > 0 && !fits(point);) --point.rung[loop];
     }
@@ -200,7 +234,7 @@ class Search {
 
   /// Lengthens whichever loop gains most, a rung at a time. Large products need such a square tile.
   Point grow_evenly(LoopOrder order) {
-    for (Point point{{}, order};;) {
+    for (Point point{origin_, order};;) {
       Point best = point;
       for (int loop = 0; loop < kLoops; ++loop) {
         Point longer = point;
@@ -249,18 +283,20 @@ class Search {
   std::optional<LoopOrder> order_;
   std::string_view what_;
   int64_t slots_ = 1;
+  bool pinned_ = false;
+  int64_t most_filters_ = 0;          ///< Of a tile whose weights are stationary; otherwise 0.
+  std::array<int, kLoops> origin_{};  ///< The least tile that fits.
   std::map<Point, double> scores_;
 };
 
 /// Equal for layers that tile alike, as the blocks of a deep network do.
-std::string signature(isa::Task task, Bytes workspace, bool weights_stay,
-                      const isa::Target& target) {
+std::string signature(isa::Task task, Bytes workspace, Weights weights, const isa::Target& target) {
   task.epilogue = {};
   for (isa::Operand& operand : task.operands) {
     operand.reading = {};
     for (isa::Piece& piece : operand.pieces) piece.address.value %= target.dram.burst.count;
   }
-  return fmt::format("{} {} {}", workspace.count, weights_stay, isa::encode(task));
+  return fmt::format("{} {} {}", workspace.count, static_cast<int>(weights), isa::encode(task));
 }
 
 void explain(const Network& network, int layer, isa::Task task, const Step& step,
@@ -298,15 +334,19 @@ void tile_layers(const Network& network, const Strategy& strategy, const Pins& p
     if (step.is_cascade() || network.layers[layer].on_host()) continue;
     within(network.name_of_layer(layer), [&] {
       const isa::Task task = placed_task(network, schedule, layer, index);
-      const bool weights_stay =
-          !strategy.any_loop_order && is_channels_last(network.graph[network.layers[layer].node]);
+      Weights weights = Weights::free;
+      if (!strategy.any_loop_order && task.op == isa::Opcode::conv) {
+        if (is_channels_last(network.graph[network.layers[layer].node]))
+          weights = Weights::resident;
+        if (network.target.engine.weight_stationary) weights = Weights::stationary;
+      }
       const auto search = [&] {
-        return Search(task, pins.of(layer), step.workspace_size, network.target).run(weights_stay);
+        return Search(task, pins.of(layer), step.workspace_size, network.target).run(weights);
       };
       if (pins.layers.contains(layer)) {
         step.tiling = search();
       } else {
-        const std::string key = signature(task, step.workspace_size, weights_stay, network.target);
+        const std::string key = signature(task, step.workspace_size, weights, network.target);
         if (!known.contains(key)) known.emplace(key, search());
         step.tiling = known.at(key);
       }

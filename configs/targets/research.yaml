@@ -4,3 +4,4 @@ extends: m1
 weights:
   decoders: [int8, blockwise, lut4, lut8, mask, sparse]
   mask_min_zeros: 0
+  scan_rate: 4096

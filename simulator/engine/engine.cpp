@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "anesim/simulator/energy.hpp"
 #include "anesim/simulator/engine/host.hpp"
 
 // The SystemC library refers to this from its own `main`, which no program of ours uses.
@@ -105,13 +106,15 @@ class GuardedObserver final : public Observer {
 traces::Result run_engine(const isa::Program& program, Observer* observer) {
   traces::Result result = traces::blank_result(program);
   // SystemC prints a warning when it has nothing to simulate.
-  if (program.tasks.empty()) return result;
-  GuardedObserver guarded(observer);
-  const Context context;
-  Engine engine("engine", program, observer != nullptr ? &guarded : nullptr, result);
-  sc_core::sc_start();
-  guarded.rethrow();
-  expect(engine.is_finished(), "the engine stopped with tasks in flight");
+  if (!program.tasks.empty()) {
+    GuardedObserver guarded(observer);
+    const Context context;
+    Engine engine("engine", program, observer != nullptr ? &guarded : nullptr, result);
+    sc_core::sc_start();
+    guarded.rethrow();
+    expect(engine.is_finished(), "the engine stopped with tasks in flight");
+  }
+  add_energy_and_area(result);
   return result;
 }
 

@@ -112,6 +112,8 @@ class TaskManager final : public TimedModule {
     counters[task.unit() == isa::Unit::mac ? Counter::macs : Counter::planar_operations] +=
         request.cost.operations;
     if (task.sums_integers()) counters[Counter::int8_macs] += request.cost.operations;
+    if (isa::uses_winograd(task, result_.target))
+      counters[Counter::winograd_macs] += request.cost.operations;
     counters[Counter::decoded_values] += request.cost.decoded;
     if (request.job.stage == isa::Stage::work) ++counters[Counter::tiles];
   }

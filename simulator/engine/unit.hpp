@@ -66,8 +66,7 @@ class Unit final : public TimedModule {
       ++pending_;
       own_end_ += isa::dram_latency(target_);
       request_->held_by = traces::Cause::dram;
-      dram_request_ = {cost.dram.real() / target_.dram_bytes_per_cycle(),
-                       request_->job.stage != isa::Stage::output};
+      dram_request_ = {cost.dram_cycles, request_->job.stage != isa::Stage::output};
       dram.request(dram_request_);
     }
     if (cost.banks > Cycles(0)) {

@@ -10,11 +10,22 @@ namespace anesim::test {
 /// A cycle is a nanosecond. DRAM moves 64 bytes in each, after 100 of latency. A task's overhead
 /// is 10. The array is 16 cores of 4 channels by 64 positions, and the planar engine has 128 lanes.
 inline isa::Target round_target() {
-  const std::vector<isa::Setting> settings{
-      {"engine.clock", "1GHz"},     {"engine.cores", "16"},    {"engine.task_overhead", "10"},
-      {"dram.bandwidth", "64GB/s"}, {"dram.latency", "100ns"}, {"dram.burst", "64B"},
-      {"planar.lanes", "128"},      {"dma.width", "256B"},     {"sram.banks", "64"},
-      {"sram.bank_width", "16B"}};
+  const std::vector<isa::Setting> settings{{"engine.clock", "1GHz"},
+                                           {"engine.cores", "16"},
+                                           {"engine.task_overhead", "10"},
+                                           {"dram.bandwidth", "64GB/s"},
+                                           {"dram.latency", "100ns"},
+                                           {"dram.burst", "64B"},
+                                           {"planar.lanes", "128"},
+                                           {"dma.width", "256B"},
+                                           {"sram.banks", "64"},
+                                           {"sram.bank_width", "16B"},
+                                           {"host.dispatch.firmware", "130us"},
+                                           {"dram.tile_efficiency", "1"},
+                                           {"dram.run_overhead", "0"},
+                                           {"engine.winograd_speedup", "1"},
+                                           {"engine.max_fold", "1"},
+                                           {"engine.row_granule", "1"}};
   return isa::load_target("m1", settings);
 }
 

@@ -1,0 +1,1 @@
+"""Fits targets to measurements of real engines."""
