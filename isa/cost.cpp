@@ -29,8 +29,7 @@ void add_access(Cost& cost, const Piece& piece, const Box& box, int64_t element,
       const double lost =
           static_cast<double>(region.runs() * region.repeats() * times) * target.dram.run_overhead;
       cost.dram += bytes;
-      cost.dram_cycles +=
-          (bytes.real() + lost) / (target.dram.tile_efficiency * target.dram_bytes_per_cycle());
+      cost.dram_cycles += (bytes.real() + lost) / target.dram_bytes_per_cycle();
       return;
     }
     const int64_t words = units_touched(region, target.sram.bank_width.count) * times;
@@ -182,8 +181,12 @@ Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
   for (const Piece& piece : operand.pieces) add_access(cost, piece, box, element, 1, target);
   add_slot_access(cost, operand, box, 1, target);
   // Weights are laid out for their DMA, and stream at the full rate.
-  if (operand.staging.space == Space::kernel)
+  if (operand.staging.space == Space::kernel) {
     cost.dram_cycles = cost.dram.real() / target.dram_bytes_per_cycle();
+  } else if (target.dram.tile_efficiency < 1) {
+    cost.unit = std::max(
+        cost.unit, Cycles(static_cast<int64_t>(cost.dram_cycles / target.dram.tile_efficiency)));
+  }
   return cost;
 }
 

@@ -154,7 +154,7 @@ std::vector<Key> keys_of(Target& t) {
     {"dram.bandwidth", timing, bandwidth(t.dram.bandwidth), "Shared by all three DMA engines."},
     {"dram.latency", timing, duration(t.dram.latency), "From a transfer's request to its first byte."},
     {"dram.burst", timing, size(t.dram.burst, 4 * kKiB), "DRAM moves whole aligned bursts, so short runs waste bandwidth."},
-    {"dram.tile_efficiency", timing, ratio(t.dram.tile_efficiency, 0.01, 1), "The share of the bandwidth that activations reach. Weights reach all of it.", defaulted},
+    {"dram.tile_efficiency", timing, ratio(t.dram.tile_efficiency, 0.01, 1), "The share of the bandwidth that one tile DMA engine can draw. The kernel DMA can draw all of it.", defaulted},
     {"dram.run_overhead", timing, ratio(t.dram.run_overhead, 0, 1e6), "Bytes' worth of time that each contiguous run of an activation loses.", defaulted},
     {"dram.row_alignment", layout, size(t.dram.row_alignment, 4 * kKiB), "Tensor rows in DRAM start at multiples of this."},
     {"dma.width", timing, size(t.dma.width, 64 * kKiB), "What each DMA engine can move in a cycle."},

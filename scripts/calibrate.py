@@ -15,7 +15,7 @@ from silicon import baselines, report
 from silicon.bench import Bench
 from silicon.fit import FOLDS, cross_validate, fit
 from silicon.table import Row, read_table
-from silicon.targets import Values, find_file, free_values, new_target, write_values
+from silicon.targets import Values, find_file, free_values, new_target, stated_value, write_values
 
 TABLE = ROOT / "configs" / "silicon" / "measurements.csv"
 RECORD = TABLE.with_name("errors.json")
@@ -126,7 +126,8 @@ def calibrate(options: argparse.Namespace, rows: list[Row], folder: Path) -> Non
         new_target(options.like, options.output)
     bench.free = {c: free_values(file, inherited=not options.table) for c, file in files.items()}
 
-    values = fit(bench, rows)
+    fitted, decided = fit(bench, rows)
+    values = {f: value if f in decided else stated_value(f) for f, value in fitted.items()}
     figures = summary(rows, bench.simulate([(row, values) for row in rows]))
     tables = {"values": values_table(bench, values)}
     if not options.quick:

@@ -6,12 +6,8 @@ cd "$(dirname "$0")/.."
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
-tools=build/lint-venv
-if ! cmp -s scripts/requirements-lint.txt "$tools/requirements.txt"; then
-  python3 -m venv --clear "$tools"
-  "$tools/bin/pip" install --quiet --disable-pip-version-check -r scripts/requirements-lint.txt
-  cp scripts/requirements-lint.txt "$tools/requirements.txt"
-fi
+scripts/python_env.sh
+tools=build/venv
 
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-16 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck

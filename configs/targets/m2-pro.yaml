@@ -1,8 +1,7 @@
-# Apple M2 Pro.
+# Apple M2 Pro. Its rows copy too little to tell the two copy rates apart, so one is inherited.
 extends: a14
 
-host.dispatch.firmware: 59.6us                   # fitted in 20us..120us
-host.copy_in_bandwidth: 14.4GB/s                 # fitted in 4GB/s..60GB/s
-host.copy_out_bandwidth: 24.9GB/s                # fitted in 2GB/s..60GB/s
-energy.mac_pj: 0.501                             # fitted in 0.2..4
-energy.static_mw_per_mm2: 529                    # fitted in 30..600
+host.dispatch.firmware: 59.8us                   # fitted in 20us..120us
+host.copy_out_bandwidth: 20.1GB/s                # fitted in 2GB/s..60GB/s
+energy.mac_pj: 0.512                             # fitted in 0.2..4
+energy.static_mw_per_mm2: 526                    # fitted in 30..600

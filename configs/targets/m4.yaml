@@ -1,7 +1,6 @@
-# Apple M4.
+# Apple M4. Its rows are too long to show the dispatch, which it shares with M5 Pro.
 extends: a16
 
-host.dispatch.firmware: 10us                     # fitted in 10us..120us
-host.copy_in_bandwidth: 11.8GB/s                 # fitted in 4GB/s..60GB/s
-host.copy_out_bandwidth: 6.83GB/s                # fitted in 2GB/s..60GB/s
-energy.mac_pj: 1.18                              # fitted in 0.2..4
+host.copy_in_bandwidth: 11.7GB/s                 # fitted in 4GB/s..60GB/s
+host.copy_out_bandwidth: 6.72GB/s                # fitted in 2GB/s..60GB/s
+energy.mac_pj: 1.17                              # fitted in 0.2..4

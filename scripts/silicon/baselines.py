@@ -56,7 +56,7 @@ def fitted_roofline(rows: list[Row], results: list[Result]) -> list[float]:
         errors = [math.log(work[row].microseconds(logs) / row.latency_us) for row in known]
         return np.concatenate([errors, 0.02 * (logs - start)])
 
-    predicted = {}
+    predicted: dict[Row, float] = {}
     for held_out in folds_of(rows):
         for chip in {row.chip for row in held_out}:
             known = [row for row in rows if row.chip == chip and row not in held_out]

@@ -19,7 +19,7 @@ Array = NDArray[np.float64]
 Quantity = Callable[[Row, Result], float]
 
 FOLDS = 5
-ROUNDS = 3
+ROUNDS = 4
 STEP = 1.15
 NOISE = 0.07  # Errors past this count linearly, so that one odd row cannot steer a value.
 PRIOR = 0.02  # Holds a value that no row decides near the middle of its range.
@@ -71,6 +71,10 @@ class Rounds:
         # The host's terms are exact, and a row that a value leaves unchanged needs no more runs.
         self.depends[at, column] = (change != 0) & (not free.key.startswith("host."))
 
+    def decided(self) -> set[Free]:
+        """The values that changed some row."""
+        return {f for f, column in zip(self.free, self.slopes.T, strict=True) if column.any()}
+
     def improve(self, values: Values, measured: Array) -> Values:
         """One round."""
         base = self.simulate(self.rows, values)
@@ -82,31 +86,37 @@ class Rounds:
         )
 
 
-def fit(bench: Bench, rows: list[Row]) -> Values:
-    """Timing first, and then energy with the timing fixed."""
+def fit(bench: Bench, rows: list[Row]) -> tuple[Values, set[Free]]:
+    """Timing first, and then energy. Also gives the values that some row depends on."""
     free = list(dict.fromkeys(f for each in bench.free.values() for f in each))
     values = {f: rounded(f, f.middle) for f in free}
+    decided: set[Free] = set()
     energy = [f for f in free if f.key.startswith("energy.")]
     if timing := [f for f in free if f not in energy]:
         rounds = Rounds(bench, rows, timing, latency_of)
         for _ in range(ROUNDS):
             values = rounds.improve(values, np.array([row.latency_us for row in rows]))
+        decided |= rounds.decided()
     if energy and (powered := [row for row in rows if row.energy_uj]):
         measured = np.array([row.energy_uj for row in powered])
-        values = Rounds(bench, powered, energy, energy_of).improve(values, measured)
-    return values
+        rounds = Rounds(bench, powered, energy, energy_of)
+        values = rounds.improve(values, measured)
+        decided |= rounds.decided()
+    return values, decided
 
 
 def folds_of(rows: list[Row]) -> list[list[Row]]:
     """Deals the shapes out in turn, so that no fit sees a held-out shape on any chip."""
     shapes = sorted({row.shape for row in rows})
-    return [[r for r in rows if r.shape in shapes[k::FOLDS]] for k in range(min(FOLDS, len(shapes)))]
+    return [
+        [r for r in rows if r.shape in shapes[k::FOLDS]] for k in range(min(FOLDS, len(shapes)))
+    ]
 
 
 def cross_validate(bench: Bench, rows: list[Row]) -> list[Result]:
     """Each row's simulation on targets that were fitted without its shape."""
     results: dict[Row, Result] = {}
     for held_out in folds_of(rows):
-        values = fit(bench, [row for row in rows if row not in held_out])
+        values, _ = fit(bench, [row for row in rows if row not in held_out])
         results.update(zip(held_out, bench.simulate([(r, values) for r in held_out]), strict=True))
     return [results[row] for row in rows]

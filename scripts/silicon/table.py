@@ -60,7 +60,7 @@ def positive(cells: dict[str, str], column: str) -> float:
 
 def parse_row(cells: dict[str, str], line: int) -> Row:
     """Refuses a cell that it cannot be sure of."""
-    timer = cells.get("timer") or "call"
+    timer = cells.get("timer", "").lower() or "call"
     if timer not in {"call", "execute"}:
         raise ValueError(f"timer is '{timer}', and not call or execute")
     if not cells["chip"]:
@@ -74,7 +74,7 @@ def parse_row(cells: dict[str, str], line: int) -> Row:
         chip=cells["chip"],
         workload=cells["workload"],
         params=cells.get("params", ""),
-        weights=cells.get("weights") or "fp16",
+        weights=cells.get("weights", "").lower() or "fp16",
         latency_us=positive(cells, "latency_us"),
         copies=timer == "call",
         energy_uj=energy,

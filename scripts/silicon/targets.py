@@ -68,7 +68,9 @@ def free_values(file: Path, *, inherited: bool = True) -> list[Free]:
             own[key] = Free(file, number, key, float(span[1]), float(span[3]), span[2])
     found = [free for free in parent if free.key not in own] + [f for f in own.values() if f]
     if len(found) > MOST_FREE_VALUES:
-        raise SystemExit(f"{file} has {len(found)} fitted values; at most {MOST_FREE_VALUES} may be")
+        raise SystemExit(
+            f"{file} has {len(found)} fitted values; at most {MOST_FREE_VALUES} may be"
+        )
     return found
 
 

@@ -33,10 +33,10 @@ def conv_stack(g: Graph, p: Params) -> str:
     """`depth` convolutions, the first of which changes the channels."""
     channels, filters, k = p.number("cin"), p.number("cout"), p.number("k")
     x = g.input("x", p.number("n", 1), channels, p.number("h"), p.number("w"))
-    window = {"strides": [p.number("stride", 1)] * 2, "pads": [p.number("pad", 0)] * 4}
+    strides, pads = [p.number("stride", 1)] * 2, [p.number("pad", 0)] * 4
     for _ in range(p.number("depth", 1)):
         bias = [g.weight(filters)] if p.number("bias", 0) else []
-        x = g.node("Conv", x, g.weight(filters, channels, k, k), *bias, **window)
+        x = g.node("Conv", x, g.weight(filters, channels, k, k), *bias, strides=strides, pads=pads)
         x = g.node("Relu", x) if p.number("relu", 0) else x
         channels = filters
     return x

@@ -162,6 +162,7 @@ TEST(Gates, AnEngineWithoutThemRunsTheOperatorsItself) {
 
 TEST(Host, PaysItsOwnTimeAndAnotherDispatch) {
   const traces::Result result = execute(graph_of(kTopK), {{"host.operator_overhead", "7us"},
+                                                          {"host.dispatch.firmware", "130us"},
                                                           {"host.bandwidth", "1000TB/s"},
                                                           {"host.operation_rate", "100000GHz"}})
                                     .result;

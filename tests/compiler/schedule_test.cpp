@@ -161,7 +161,9 @@ TEST(Order, TheLargerBranchOfADiamondRunsFirstWhileItFits) {
 }
 
 TEST(Prefetch, WeightsArriveUnderThePreviousTask) {
-  const Execution run = execute(graph_of(chain("64x64x3x3", "conv %a %w2 pads=[1,1,1,1]")));
+  // With this much bandwidth, the task before lasts longer than the load.
+  const Execution run = execute(graph_of(chain("64x64x3x3", "conv %a %w2 pads=[1,1,1,1]")),
+                                {{"engine.clock", "1GHz"}, {"dram.bandwidth", "45GB/s"}});
   EXPECT_EQ(run.result.layers[2].causes[traces::Cause::weights], Cycles(0));
   EXPECT_GT(run.result.layers[0].causes[traces::Cause::weights], Cycles(0));
 }

@@ -1,4 +1,7 @@
 // Programs whose cycles are worked out here, on the target of support/programs.hpp.
+#include <numbers>
+
+#include "anesim/isa/cost.hpp"
 #include "anesim/simulator/engine/arbiter.hpp"
 #include "anesim/simulator/simulate.hpp"
 #include "tests/support/expect.hpp"
@@ -74,6 +77,65 @@ TEST(Timing, TwoSlotsOverlapLoadsWithArithmetic) {
   const traces::Result serial = timed(replaced(kConv, "slots=2", "slots=1"));
   EXPECT_EQ(serial.engine_cycles.count, kOverlapped + 3 * (kLatency + kImage));
   EXPECT_EQ(serial.modules[Module::tile_in][Cause::buffer].count, kOverhead + 3 * kTile);
+}
+
+TEST(Timing, WinogradPassesItsGateOnly) {
+  const auto compute = [](const std::string& task, const char* least) {
+    return timed(task,
+                 {{"engine.winograd_speedup", "1.5"}, {"engine.winograd_min_channels", least}})
+        .layers[0]
+        .causes[Cause::compute]
+        .count;
+  };
+  EXPECT_EQ(compute(kConv, "16"), 4 * kTile * 2 / 3);
+  EXPECT_EQ(compute(kConv, "17"), 4 * kTile);
+  EXPECT_EQ(compute(replaced(kConv, "pad=1,1", "pad=2,2 dilation=2,2"), "16"), 4 * kTile);
+  EXPECT_EQ(compute(kConv + std::string("    products density=0.75\n"), "16"), 4 * kTile * 3 / 4);
+}
+
+TEST(Timing, FewChannelsFoldAndNarrowRowsWasteLanes) {
+  isa::Task task{.op = isa::Opcode::conv, .region = {{}, {1, 1, 16, 64, 12}}};
+  isa::Target target = round_target();
+  const auto cycles = [&] { return isa::compute_cycles(task, isa::whole(task), target).count; };
+  EXPECT_EQ(cycles(), 12);
+  target.engine.max_fold = 4;  // Each of the 16 cores takes one channel and 256 positions.
+  EXPECT_EQ(cycles(), 3);
+  target.engine.row_granule = 8;
+  EXPECT_EQ(cycles(), 4);
+}
+
+TEST(Timing, TilesLoseTimeByRunAndByEngine) {
+  constexpr int64_t kWork = 8192 / 128;
+  EXPECT_EQ(timed(kStream, {{"dram.run_overhead", "640"}}).engine_cycles.count,
+            4 * (kLatency + 256 + 10) + kWork);
+  EXPECT_EQ(timed(kStream, {{"dram.tile_efficiency", "0.5"}}).engine_cycles.count,
+            4 * (kLatency + 512) + kWork);
+}
+
+TEST(Timing, SoftmaxHasItsOwnRateAndNormsWaitForEachRow) {
+  isa::Task task{.op = isa::Opcode::softmax, .region = {{}, {1, 1, 128, 10, 1}}};
+  isa::Target target = round_target();
+  target.planar.softmax_rate = 4;
+  target.planar.norm_row_cycles = 100;
+  EXPECT_EQ(isa::compute_cycles(task, isa::whole(task), target).count, 1280 / 4);
+  task.op = isa::Opcode::layer_norm;
+  EXPECT_EQ(isa::compute_cycles(task, isa::whole(task), target).count, 3 * 10 + 100 * 10);
+}
+
+TEST(Energy, IsCountsTimesTheTable) {
+  const traces::Result result = timed(kStream, {{"energy.planar_pj", "2"},
+                                                {"energy.dram_pj", "10"},
+                                                {"energy.sram_pj", "1"},
+                                                {"energy.static_mw_per_mm2", "100"}});
+  using traces::Consumer;
+  EXPECT_DOUBLE_EQ(result.energy[Consumer::planar], 32768 * 2e-6);
+  EXPECT_DOUBLE_EQ(result.energy[Consumer::dram], 65536 * 10e-6);
+  // The DMA writes, and the unit reads and writes, a memory of 2 MiB.
+  EXPECT_DOUBLE_EQ(result.energy[Consumer::sram], 3 * 65536 * std::numbers::sqrt2 * 1e-6);
+  // Fixed, 16 cores, 4096 multipliers, 128 lanes and 3 MiB.
+  EXPECT_NEAR(result.area_mm2, 0.8 + 0.8 + 2.048 + 0.256 + 1.2, 1e-9);
+  EXPECT_NEAR(result.energy[Consumer::leakage], 0.5104 * result.latency_us(), 1e-9);
+  EXPECT_NEAR(result.energy_uj() - result.engine_energy_uj(), 0.65536, 1e-9);
 }
 
 TEST(Timing, ReadsTakeTurnsOrShareDram) {

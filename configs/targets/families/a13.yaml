@@ -17,7 +17,7 @@ engine:
   zero_skipping: true          # published [B 18]
   max_fold: 4                  # assumed, from the narrow modes of 2 and 1 channels in [B 20]
   row_granule: 8               # assumed, from the 16-byte rows of SRAM
-  winograd_speedup: 1.1        # fitted in 1..2.25
+  winograd_speedup: 1.08       # fitted in 1..2.25
   winograd_min_channels: 16    # assumed; [B 20] gates on enough work
   weight_stationary: true      # assumed, from the rates of the large products
 
@@ -29,8 +29,8 @@ weights:
 
 planar:
   lanes: 128                   # assumed
-  softmax_rate: 3.16           # fitted in 1..32
-  norm_row_cycles: 1080        # fitted in 50..3000
+  softmax_rate: 3.13           # fitted in 1..32
+  norm_row_cycles: 1140        # fitted in 50..3000
 
 sram:
   size: 2MiB                   # published [B 21]
@@ -45,7 +45,7 @@ dram:
   latency: 150ns               # assumed
   burst: 64B                   # assumed, from the row alignment
   tile_efficiency: 1           # fitted in 0.4..1
-  run_overhead: 32             # assumed: half a burst
+  run_overhead: 0             # assumed: the rows ask for no more than whole bursts
   row_alignment: 64B           # published [B 21]
 
 dma:
@@ -60,8 +60,8 @@ host:
     firmware: 109us            # fitted in 60us..200us
     completion: 10us
   copy_in_bandwidth: 16.8GB/s  # fitted in 4GB/s..60GB/s
-  copy_out_bandwidth: 4.87GB/s # fitted in 2GB/s..60GB/s
-  copy_row_overhead: 17.6ns    # fitted in 1ns..50ns
+  copy_out_bandwidth: 4.89GB/s # fitted in 2GB/s..60GB/s
+  copy_row_overhead: 18.2ns    # fitted in 1ns..50ns
   operation_rate: 25GHz        # assumed: one performance core
   bandwidth: 30GB/s            # assumed
   operator_overhead: 2us       # assumed
@@ -85,13 +85,13 @@ numerics:
   slice_hazard: true           # published [B 3]
 
 energy:                       # docs/energy.md gives the reasons
-  mac_pj: 1.31                 # fitted in 0.2..4
+  mac_pj: 1.26                 # fitted in 0.2..4
   int8_share: 0.3              # assumed
   planar_pj: 0.5               # assumed
   decode_pj: 0.2               # assumed
   sram_pj: 1                   # assumed
   dram_pj: 40                  # assumed
-  static_mw_per_mm2: 254       # fitted in 30..600
+  static_mw_per_mm2: 272       # fitted in 30..600
 
 area:                         # assumed, and not validated
   mac_um2: 500
