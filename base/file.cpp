@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <system_error>
 
@@ -25,10 +26,11 @@ class Descriptor {
   explicit Descriptor(int number) : number_(number) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { close(); }
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
 
   int get() const { return number_; }
-  bool close() { return number_ >= 0 && ::close(std::exchange(number_, -1)) == 0; }
 
  private:
   int number_;
@@ -70,25 +72,53 @@ Storage read_file(const fs::path& path) {
           std::shared_ptr<void>(memory, [size](void* mapped) { ::munmap(mapped, size); })};
 }
 
-void write_file(const fs::path& path, std::string_view bytes) {
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   std::error_code ignored;
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), ignored);
+  if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), ignored);
 
   // Renaming over a device or a pipe would replace it, so those are written in place.
-  const bool exists = fs::exists(path, ignored);
-  const bool special = exists && !fs::is_regular_file(path, ignored);
-  const fs::path final = exists && !special ? fs::canonical(path) : path;
-  const fs::path draft =
-      special ? final : fs::path(fmt::format("{}.{}.part", final.string(), getpid()));
+  const bool exists = fs::exists(path_, ignored);
+  const bool special = exists && !fs::is_regular_file(path_, ignored);
+  final_ = exists && !special ? fs::canonical(path_) : path_;
+  static std::atomic<int> drafts;
+  if (!special) draft_ = fmt::format("{}.{}-{}.part", final_.string(), getpid(), drafts++);
+  descriptor_ =
+      ::open((special ? final_ : draft_).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail("write", path_.string());
+}
 
-  Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file.get() >= 0 && write_all(file.get(), bytes) && file.close() &&
-      (special || ::rename(draft.c_str(), final.c_str()) == 0)) {
-    return;
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+void OutputFile::flush() {
+  if (!write_all(descriptor_, pending_)) fail("write", path_.string());
+  pending_.clear();
+}
+
+void OutputFile::write(std::string_view bytes) {
+  constexpr std::size_t kBuffer = 1 << 18;
+  if (pending_.size() + bytes.size() > kBuffer) flush();
+  if (bytes.size() <= kBuffer) {
+    pending_ += bytes;
+  } else if (!write_all(descriptor_, bytes)) {
+    fail("write", path_.string());
   }
-  const int cause = errno;
-  if (!special) fs::remove(draft, ignored);
-  fail("write", path.string(), cause);
+}
+
+void OutputFile::commit() {
+  flush();
+  if (::close(std::exchange(descriptor_, -1)) != 0 ||
+      (!draft_.empty() && ::rename(draft_.c_str(), final_.c_str()) != 0))
+    fail("write", path_.string());
+  draft_.clear();
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
 }
 
 void write_stdout(std::string_view text) {

@@ -1,0 +1,14 @@
+// The report: one HTML file that works offline.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "anesim/traces/events.hpp"
+
+namespace anesim::traces {
+
+/// `program` must outlive the sink.
+std::unique_ptr<Sink> report_writer(const isa::Program& program, const std::filesystem::path& path);
+
+}  // namespace anesim::traces
