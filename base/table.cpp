@@ -42,6 +42,19 @@ std::string format_markdown_table(const std::vector<TableRow>& rows) {
   return text;
 }
 
+std::string format_csv_row(const TableRow& row) {
+  TableRow cells;
+  for (const std::string& text : row) {
+    std::string cell = printable(text);
+    const bool number = cell.find_first_not_of("0123456789.e+-") == std::string::npos;
+    if (!number && trim(cell).find_first_of("=+-@") == 0) cell.insert(0, "'");
+    if (cell.find_first_of(",;\"") != std::string::npos)
+      cell = '"' + join(split(cell, '"'), "\"\"") + '"';
+    cells.push_back(std::move(cell));
+  }
+  return join(cells, ",") + '\n';
+}
+
 std::string shorten(std::string_view text, std::size_t width) {
   if (width_of(text) <= width) return std::string(text);
   while (width_of(text) > width - 2 || !starts_character(text.front())) text.remove_prefix(1);

@@ -80,6 +80,19 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
   });
 }
 
+bool matches_pattern(std::string_view pattern, std::string_view name) {
+  const std::vector<std::string_view> parts = split(pattern, '*');
+  if (parts.size() < 2) return name == pattern;
+  if (!name.starts_with(parts.front())) return false;
+  name.remove_prefix(parts.front().size());
+  for (const std::string_view part : std::span(parts).subspan(1, parts.size() - 2)) {
+    const std::size_t at = name.find(part);
+    if (at == std::string_view::npos) return false;
+    name.remove_prefix(at + part.size());
+  }
+  return name.ends_with(parts.back());
+}
+
 std::size_t choose(std::string_view word, std::span<const std::string_view> choices) {
   const auto found = std::ranges::find(choices, word);
   if (found == choices.end()) refuse("'{}' is not one of: {}", word, join(choices, ", "));

@@ -36,6 +36,9 @@ double parse_real(std::string_view text);
 /// The candidate with the smallest edit distance.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
 
+/// A `*` in `pattern` matches any text.
+bool matches_pattern(std::string_view pattern, std::string_view name);
+
 /// The index of `word` among `choices`; refuses it with the list otherwise.
 std::size_t choose(std::string_view word, std::span<const std::string_view> choices);
 

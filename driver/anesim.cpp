@@ -50,19 +50,19 @@ Run run(const Model& model, const Options& options) {
                              return options.inputs.contains(imported.graph[id].name);
                            });
   if (!options.wants_values() || only_shapes)
-    return run_without_values(compile_graph(model, std::move(imported), options, false).program);
+    return simulate(compile_graph(model, std::move(imported), options, false).program, std::nullopt,
+                    options);
   std::vector<Tensor> inputs = input_values(imported.graph, options);
-  return run_with_values(compile_graph(model, std::move(imported), options, true).program,
-                         std::move(inputs), options.threads);
+  return simulate(compile_graph(model, std::move(imported), options, true).program,
+                  std::move(inputs), options);
 }
 
 Run run(const isa::Program& program, const Options& options) {
   isa::Program retimed = program;
   for (const isa::Setting& setting : options.set) isa::set_timing_key(retimed.target, setting);
   isa::check_program(retimed);
-  if (!options.wants_values()) return run_without_values(retimed);
-  return run_with_values(retimed, input_values(interface_of(program, options.inputs), options),
-                         options.threads);
+  if (!options.wants_values()) return simulate(retimed, std::nullopt, options);
+  return simulate(retimed, input_values(interface_of(program, options.inputs), options), options);
 }
 
 isa::Program load_program(const std::filesystem::path& path) {

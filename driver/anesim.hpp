@@ -44,6 +44,13 @@ struct Options {
   std::string weights;
   std::string activation_format = "fp16";
 
+  /// Files that a run writes. A trace that ends in `.vcd` is a waveform, and any other is JSON.
+  std::vector<std::string> traces;
+  std::string dram_trace;
+  std::string report;
+  /// Limits the traces to the layers that match one of these.
+  std::vector<std::string> trace_layers;
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 

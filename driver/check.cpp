@@ -91,7 +91,7 @@ Check check(const Model& model, const Options& options, std::vector<std::string>
     Options each = options;
     each.target = name;
     TargetCheck& target = report.targets.emplace_back(TargetCheck{
-        run_without_values(compile_graph(model, imported, each, false).program).result});
+        simulate(compile_graph(model, imported, each, false).program, std::nullopt, {}).result});
     target.findings = findings_of(target.result, imported.graph);
   }
   return report;

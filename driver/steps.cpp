@@ -7,6 +7,8 @@
 #include "anesim/base/hash.hpp"
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/compiler/eval/seeded.hpp"
+#include "anesim/traces/report/report.hpp"
+#include "anesim/traces/writers.hpp"
 
 namespace anesim {
 namespace {
@@ -70,10 +72,22 @@ void add_states(compiler::Graph& graph, const std::string& inputs, const std::st
     refuse("the model has no such input; did you mean '{}'?", nearest(inputs, known));
 }
 
-Run stamped(Run run) {
-  run.result.version = version();
-  run.result.build_hash = build_hash();
-  return run;
+std::vector<std::unique_ptr<traces::Sink>> open_writers(const isa::Program& program,
+                                                        const Options& options) {
+  if (!options.trace_layers.empty() && options.traces.empty() && options.dram_trace.empty())
+    refuse("--trace-layers limits a trace; add --trace FILE or --dram-trace FILE");
+  const auto scope =
+      within("--trace-layers", [&] { return traces::TraceScope(program, options.trace_layers); });
+  std::vector<std::unique_ptr<traces::Sink>> writers;
+  for (const std::string& path : options.traces) {
+    const bool waveform = lower_case(path).ends_with(".vcd");
+    writers.push_back(waveform ? traces::vcd_writer(scope, path)
+                               : traces::perfetto_writer(scope, path));
+  }
+  if (!options.dram_trace.empty())
+    writers.push_back(traces::dram_trace_writer(scope, options.dram_trace));
+  if (!options.report.empty()) writers.push_back(traces::report_writer(program, options.report));
+  return writers;
 }
 
 }  // namespace
@@ -165,14 +179,20 @@ std::vector<Tensor> input_values(const compiler::Graph& graph, const Options& op
   return values;
 }
 
-Run run_with_values(const isa::Program& program, std::vector<Tensor> inputs, int threads,
-                    simulator::TileTap tap) {
-  return stamped(simulator::simulate(
-      program, {std::move(inputs), compiler::run_host_call, std::move(tap), threads}));
-}
-
-Run run_without_values(const isa::Program& program) {
-  return stamped({simulator::simulate(program), {}});
+Run simulate(const isa::Program& program, std::optional<std::vector<Tensor>> inputs,
+             const Options& options) {
+  const auto writers = open_writers(program, options);
+  std::vector<traces::Sink*> sinks;
+  sinks.reserve(writers.size());
+  for (const auto& writer : writers) sinks.push_back(writer.get());
+  Run run = inputs ? simulator::simulate(
+                         program,
+                         {std::move(*inputs), compiler::run_host_call, {}, options.threads}, sinks)
+                   : Run{simulator::simulate(program, sinks)};
+  run.result.version = version();
+  run.result.build_hash = build_hash();
+  for (traces::Sink* sink : sinks) sink->finish(run.result);
+  return run;
 }
 
 }  // namespace anesim

@@ -20,9 +20,9 @@ compiler::Compilation compile_graph(const Model& model, Imported imported, const
 /// The graph's inputs in order: the given ones, and seeded ones for the rest if there is a seed.
 std::vector<Tensor> input_values(const compiler::Graph& graph, const Options& options);
 
-/// The program has passed the checker.
-Run run_with_values(const isa::Program& program, std::vector<Tensor> inputs, int threads,
-                    simulator::TileTap tap = {});
-Run run_without_values(const isa::Program& program);
+/// The program has passed the checker. Without `inputs`, no data moves. Writes the traces and the
+/// report that the options name.
+Run simulate(const isa::Program& program, std::optional<std::vector<Tensor>> inputs,
+             const Options& options);
 
 }  // namespace anesim

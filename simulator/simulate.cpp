@@ -5,11 +5,13 @@
 
 namespace anesim::simulator {
 
-traces::Result simulate(const isa::Program& program) { return run_engine(program, nullptr); }
+traces::Result simulate(const isa::Program& program, Sinks sinks) {
+  return run_engine(program, nullptr, sinks);
+}
 
-Run simulate(const isa::Program& program, const Values& values) {
+Run simulate(const isa::Program& program, const Values& values, Sinks sinks) {
   Datapath datapath(program, values);
-  traces::Result result = run_engine(program, &datapath);
+  traces::Result result = run_engine(program, &datapath, sinks);
   return {std::move(result), datapath.outputs()};
 }
 

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
+#include "anesim/traces/events.hpp"
 #include "anesim/traces/result.hpp"
 
 namespace anesim::simulator {
@@ -15,6 +17,8 @@ using HostFunction =
 /// Sees each finished output tile, as a dense tensor over the box's five axes.
 /// The tensor is valid only during the call.
 using TileTap = std::function<void(const isa::Task&, const isa::Box&, const Tensor&)>;
+
+using Sinks = std::span<traces::Sink* const>;
 
 struct Values {
   std::vector<Tensor> inputs;  ///< In the order of the program's inputs.
@@ -30,7 +34,8 @@ struct Run {
 
 /// Both take a program that has passed `isa::check_program`, and report the same cycles.
 /// The first moves no data. Runs in one process take turns.
-traces::Result simulate(const isa::Program& program);
-Run simulate(const isa::Program& program, const Values& values);
+/// `sinks` hear the events; it is for the caller to finish them.
+traces::Result simulate(const isa::Program& program, Sinks sinks = {});
+Run simulate(const isa::Program& program, const Values& values, Sinks sinks = {});
 
 }  // namespace anesim::simulator

@@ -1,6 +1,7 @@
 // What a result means, in plain words. The terminal and the report both show these.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,11 @@ struct Finding {
   std::string remedy;           ///< What to try, if anything.
   std::vector<int64_t> layers;  ///< The layers that it is about, as indices into the result's.
 };
+
+/// Up to `most` layers whose measure is above zero, largest first.
+std::vector<int64_t> largest_layers(const Result& result,
+                                    const std::function<double(const LayerResult&)>& measure,
+                                    std::size_t most);
 
 /// The bottleneck comes first.
 std::vector<Finding> findings_of(const Result& result);

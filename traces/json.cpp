@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "anesim/traces/findings.hpp"
+
 namespace anesim::traces {
 namespace {
 
@@ -102,6 +104,13 @@ std::string format_json(const Result& result) {
   json["energy"] = energy_json(result.energy);
   for (const Module module : all_of<Module>()) {
     json["units"][std::string(name_of(module))] = causes_json(result.modules[module]);
+  }
+  json["utilisation"] = result.utilisation();
+  for (const Finding& finding : findings_of(result)) {
+    json["findings"].push_back({{"topic", finding.topic},
+                                {"text", finding.text},
+                                {"remedy", finding.remedy},
+                                {"layers", finding.layers}});
   }
   json["layers"] = Json::array();
   for (const LayerResult& layer : result.layers) json["layers"].push_back(layer_json(layer));

@@ -1,6 +1,5 @@
 #include "anesim/traces/result.hpp"
 
-#include <map>
 #include <numeric>
 
 #include "anesim/isa/cost.hpp"
@@ -8,19 +7,19 @@
 namespace anesim::traces {
 namespace {
 
-Bytes peak_bytes(const isa::Program& program, isa::Space space) {
-  std::map<int64_t, Bytes> changes;
+/// During each task, and after the last.
+std::vector<Bytes> live_bytes(const isa::Program& program, isa::Space space) {
+  const int64_t end = std::ssize(program.tasks) + 1;
+  std::vector<Bytes> live(end + 1);
   for (const isa::Allocation& allocation : program.allocations) {
     if (allocation.space != space) continue;
     // A tensor written in place takes over its input's memory once that task ends.
     const bool shares = allocation.placement == isa::Placement::in_place;
-    changes[allocation.first_task + (shares ? 1 : 0)] += allocation.size;
-    changes[allocation.last_task + 1] -= allocation.size;
+    live[std::min(allocation.first_task + (shares ? 1 : 0), end)] += allocation.size;
+    live[std::min(allocation.last_task + 1, end)] -= allocation.size;
   }
-  Bytes live;
-  Bytes peak;
-  for (const auto& [task, change] : changes) peak = std::max(peak, live += change);
-  return peak;
+  std::partial_sum(live.begin(), live.end(), live.begin());
+  return live;
 }
 
 std::string describe_tiling(const isa::Task& task) {
@@ -59,6 +58,19 @@ void describe_layers(const isa::Program& program, Result& result) {
 }
 
 }  // namespace
+
+isa::Stage stage_of(Module module) {
+  switch (module) {
+    case Module::kernel_dma: return isa::Stage::kernel;
+    case Module::tile_in: return isa::Stage::input;
+    case Module::tile_out: return isa::Stage::output;
+    default: return isa::Stage::work;
+  }
+}
+
+std::vector<Bytes> sram_by_task(const isa::Program& program) {
+  return live_bytes(program, isa::Space::sram);
+}
 
 Cycles total(const CyclesByCause& cycles) {
   return std::accumulate(cycles.values.begin(), cycles.values.end(), Cycles(0));
@@ -114,8 +126,8 @@ Result blank_result(const isa::Program& program) {
   result.macs = program.macs;
   result.weight_bytes = program.weight_bytes;
   result.compulsory_bytes = program.compulsory_bytes;
-  result.sram_peak_bytes = peak_bytes(program, isa::Space::sram);
-  result.dram_peak_bytes = peak_bytes(program, isa::Space::dram);
+  result.sram_peak_bytes = std::ranges::max(sram_by_task(program));
+  result.dram_peak_bytes = std::ranges::max(live_bytes(program, isa::Space::dram));
   for (const isa::Constant& constant : program.constants) result.dram_peak_bytes += constant.size;
   result.remarks = program.remarks;
   describe_layers(program, result);

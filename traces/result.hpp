@@ -34,6 +34,8 @@ constexpr auto enum_names(Module /*tag*/) {
   return names("kernel_dma", "tile_in", "mac", "planar", "copy", "tile_out");
 }
 
+isa::Stage stage_of(Module module);
+
 using CyclesByCause = EnumArray<Cause, Cycles>;
 using Counters = EnumArray<Counter, int64_t>;
 
@@ -110,6 +112,9 @@ struct Result {
   Bytes dram_read_bytes() const { return Bytes(count(Counter::dram_read_bytes)); }
   Bytes dram_write_bytes() const { return Bytes(count(Counter::dram_write_bytes)); }
 };
+
+/// The SRAM that is allocated during each task.
+std::vector<Bytes> sram_by_task(const isa::Program& program);
 
 /// A result that holds all that the program says of itself, and no measurement yet.
 Result blank_result(const isa::Program& program);

@@ -1,6 +1,7 @@
 #include "anesim/traces/summary.hpp"
 
 #include "anesim/base/table.hpp"
+#include "anesim/traces/findings.hpp"
 
 namespace anesim::traces {
 namespace {
@@ -51,6 +52,76 @@ std::string format_layers(const Result& result) {
          std::string(layer.bound())});
   }
   return format_table(rows, "lllllrrrrrl");
+}
+
+std::string format_slowest(const Result& result) {
+  constexpr std::size_t kShown = 5;
+  const std::vector<int64_t> slowest = largest_layers(
+      result, [](const LayerResult& layer) { return layer.cycles().real(); }, kShown);
+  if (slowest.empty()) return "";
+  std::vector<Cause> causes;
+  std::vector<TableRow> rows{{"slowest layers", "time", "cycles ="}};
+  for (const Cause cause : all_of<Cause>()) {
+    if (std::ranges::all_of(slowest,
+                            [&](int64_t i) { return result.layers[i].causes[cause] == Cycles(0); }))
+      continue;
+    causes.push_back(cause);
+    rows[0].emplace_back(name_of(cause));
+  }
+  for (const int64_t index : slowest) {
+    const LayerResult& layer = result.layers[index];
+    TableRow& row =
+        rows.emplace_back(TableRow{shorten(layer.info.name, kNameWidth),
+                                   format_time(result.target.microseconds(layer.cycles())),
+                                   std::to_string(layer.cycles().count) + " ="});
+    for (const Cause cause : causes) row.push_back(std::to_string(layer.causes[cause].count));
+  }
+  return format_table(rows, "l" + std::string(rows[0].size() - 1, 'r'));
+}
+
+std::string format_findings(const Result& result) {
+  constexpr std::size_t kIndent = 13;
+  constexpr std::size_t kWidth = 100;
+  std::string text;
+  for (const Finding& finding : findings_of(result)) {
+    const std::string paragraph = printable(
+        finding.text + (finding.remedy.empty() ? "" : " Remedy: " + finding.remedy + "."));
+    std::string line = fmt::format("{:{}}", finding.topic, kIndent);
+    for (const std::string_view word : split(paragraph, ' ')) {
+      if (line.size() > kIndent && line.size() + word.size() >= kWidth)
+        text += std::exchange(line, std::string(kIndent, ' ')) + '\n';
+      line.append(" ").append(word);
+    }
+    text += line + '\n';
+  }
+  return text;
+}
+
+std::string format_layer_csv(const Result& result) {
+  TableRow header{"name", "op", "unit", "shape", "cycles", "time_us", "bound"};
+  for (const std::string_view cause : kNames<Cause>)
+    header.push_back(fmt::format("cause_{}", cause));
+  header.insert(header.end(), kNames<Counter>.begin(), kNames<Counter>.end());
+  header.insert(header.end(), {"weight_bytes", "weight_format", "energy_uj", "placement",
+                               "partition", "tiling", "slots"});
+  std::string text = format_csv_row(header);
+  for (const LayerResult& layer : result.layers) {
+    const isa::LayerInfo& info = layer.info;
+    TableRow row{info.name,
+                 info.op,
+                 std::string(name_of(info.unit)),
+                 format_shape(info.shape),
+                 std::to_string(layer.cycles().count),
+                 fmt::format("{}", result.target.microseconds(layer.cycles()) + layer.host_us),
+                 std::string(layer.bound())};
+    for (const Cycles cycles : layer.causes.values) row.push_back(std::to_string(cycles.count));
+    for (const int64_t count : layer.counters.values) row.push_back(std::to_string(count));
+    row.insert(row.end(), {std::to_string(info.weight_bytes.count), info.weight_format,
+                           fmt::format("{}", total(layer.energy)), layer.placement,
+                           std::to_string(info.partition), layer.tiling, info.slots});
+    text += format_csv_row(row);
+  }
+  return text;
 }
 
 std::string format_summary(const Result& result) {

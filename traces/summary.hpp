@@ -9,6 +9,10 @@
 namespace anesim::traces {
 
 std::string format_layers(const Result& result);
+/// The slowest layers, with their cycles by cause.
+std::string format_slowest(const Result& result);
+std::string format_findings(const Result& result);
+std::string format_layer_csv(const Result& result);
 std::string format_summary(const Result& result);
 std::string format_remarks(std::span<const isa::Remark> remarks);
 

@@ -18,7 +18,8 @@ std::vector<std::string> names_of(const Graph& graph, const Node& product) {
 }
 
 bool matches(const WeightChoices::Entry& entry, const std::vector<std::string>& known) {
-  return std::ranges::any_of(known, [&](const std::string& name) { return entry.matches(name); });
+  return std::ranges::any_of(
+      known, [&](const std::string& name) { return matches_pattern(entry.pattern, name); });
 }
 
 void check_patterns(const Graph& graph, const WeightChoices& choices) {

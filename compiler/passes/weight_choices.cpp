@@ -55,19 +55,6 @@ void WeightChoice::override_with(const WeightChoice& other) {
   if (other.pruning) pruning = other.pruning;
 }
 
-bool WeightChoices::Entry::matches(std::string_view name) const {
-  const std::vector<std::string_view> parts = split(pattern, '*');
-  if (parts.size() < 2) return name == pattern;
-  if (!name.starts_with(parts.front())) return false;
-  name.remove_prefix(parts.front().size());
-  for (const std::string_view part : std::span(parts).subspan(1, parts.size() - 2)) {
-    const std::size_t at = name.find(part);
-    if (at == std::string_view::npos) return false;
-    name.remove_prefix(at + part.size());
-  }
-  return name.ends_with(parts.back());
-}
-
 WeightChoices WeightChoices::parse(const std::string& text) {
   WeightChoices choices;
   try {

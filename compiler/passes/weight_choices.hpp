@@ -25,8 +25,6 @@ struct WeightChoices {
   struct Entry {
     std::string pattern;  ///< The name of a node or a weight, in which `*` matches any text.
     WeightChoice choice;
-
-    bool matches(std::string_view name) const;
   };
 
   WeightChoice model;

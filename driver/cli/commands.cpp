@@ -14,6 +14,7 @@
 #include "anesim/isa/assembly.hpp"
 #include "anesim/isa/binary.hpp"
 #include "anesim/isa/checker.hpp"
+#include "anesim/traces/diff.hpp"
 #include "anesim/traces/json.hpp"
 #include "anesim/traces/summary.hpp"
 
@@ -22,7 +23,7 @@ namespace {
 
 /// `--json -` keeps standard output for the JSON alone.
 void show(const Arguments& arguments, std::string_view text) {
-  if (arguments.json != "-") return write_stdout(text);
+  if (arguments.json != "-" && arguments.csv != "-") return write_stdout(text);
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
@@ -72,6 +73,10 @@ Options options_of(const Arguments& arguments) {
   options.prune = arguments.prune;
   options.weights = arguments.weights;
   if (!arguments.activation_format.empty()) options.activation_format = arguments.activation_format;
+  options.traces = arguments.traces;
+  options.dram_trace = arguments.dram_trace;
+  options.report = arguments.report;
+  options.trace_layers = arguments.trace_layers;
   options.random = arguments.random;
   options.disable = arguments.disable;
   options.threads = arguments.threads;
@@ -120,6 +125,8 @@ Run run_program(const Arguments& arguments) {
 }  // namespace
 
 int run(const Arguments& arguments) {
+  if (arguments.json == "-" && arguments.csv == "-")
+    refuse("only one of --json and --csv can be '-'");
   const Run run = is_program_file(arguments.subject)
                       ? run_program(arguments)
                       : anesim::run(Model::load(arguments.subject), options_of(arguments));
@@ -131,8 +138,15 @@ int run(const Arguments& arguments) {
     spdlog::info("values were computed; add --output-dir DIR to keep them");
   if (arguments.explain) show(arguments, traces::format_remarks(run.result.remarks) + '\n');
   if (!arguments.json.empty()) write_to(arguments.json, traces::format_json(run.result));
-  if (arguments.json != "-")
-    write_stdout(traces::format_layers(run.result) + '\n' + traces::format_summary(run.result));
+  if (!arguments.csv.empty()) write_to(arguments.csv, traces::format_layer_csv(run.result));
+  if (arguments.json != "-" && arguments.csv != "-") {
+    write_stdout(
+        join(std::array{traces::format_layers(run.result), traces::format_slowest(run.result),
+                        traces::format_summary(run.result), traces::format_findings(run.result)},
+             "\n"));
+  }
+  if (!arguments.report.empty())
+    spdlog::info("wrote {}; open it in a browser", printable(arguments.report));
   return 0;
 }
 
@@ -184,6 +198,16 @@ int formats(const Arguments& arguments) {
   const FormatComparison comparison = compare_formats(model, options);
   if (!arguments.json.empty()) write_to(arguments.json, format_json(comparison));
   if (arguments.json != "-") write_stdout(format_comparison(comparison));
+  return 0;
+}
+
+int diff(const Arguments& arguments) {
+  const auto text_of = [](const std::string& path) {
+    const Storage file = read_file(path);
+    return within(path, [&] { return decode_text(file.text()); });
+  };
+  write_stdout(traces::format_diff({arguments.subject, text_of(arguments.subject)},
+                                   {arguments.other, text_of(arguments.other)}, arguments.top));
   return 0;
 }
 

@@ -34,6 +34,13 @@ struct Arguments {
 
   std::string output_dir;
   std::string json;
+  std::string csv;
+  std::vector<std::string> traces;
+  std::string dram_trace;
+  std::string report;
+  std::vector<std::string> trace_layers;
+  std::string other;  ///< The second file of a comparison.
+  std::size_t top = 10;
   int threads = 1;
 
   std::string backend = "cpu";
@@ -48,6 +55,7 @@ int compile(const Arguments& arguments);
 int check(const Arguments& arguments);
 int verify(const Arguments& arguments);
 int formats(const Arguments& arguments);
+int diff(const Arguments& arguments);
 int disassemble(const Arguments& arguments);
 int assemble(const Arguments& arguments);
 int targets(const Arguments& arguments);

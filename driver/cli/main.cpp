@@ -94,6 +94,16 @@ int parse_and_run(int argc, char** argv) {
   run_app.add_option("--output-dir", a.output_dir, "Write output i as DIR/output_i.npy")
       ->type_name("DIR");
   add_run_options(run_app, a);
+  run_app.add_option("--csv", a.csv, "Write a row for each layer; '-' prints them alone")
+      ->type_name("FILE|-");
+  run_app.add_option("--report", a.report, "Write a report that explains where the time went")
+      ->type_name("FILE.html");
+  add_repeated(run_app, "--trace", a.traces, "FILE.json|FILE.vcd",
+               "Write a trace for Perfetto, or a waveform");
+  run_app.add_option("--dram-trace", a.dram_trace, "Write the DRAM requests for Ramulator 2")
+      ->type_name("FILE");
+  add_repeated(run_app, "--trace-layers", a.trace_layers, "PATTERN",
+               "Trace only these layers; * matches any text");
   add_explain(run_app, a);
 
   CLI::App& compile_app = command("compile", compile, "Compile a model to task descriptors");
@@ -135,6 +145,12 @@ int parse_and_run(int argc, char** argv) {
   formats_app.add_option("--json", a.json, "Write the bytes as JSON; '-' prints it alone")
       ->type_name("FILE|-")
       ->excludes(layer);
+
+  CLI::App& diff_app =
+      command("diff", diff, "Compare two results: what differs, and which layers gained or lost");
+  diff_app.add_option("A", a.subject, "A result from 'run --json'")->type_name("")->required();
+  diff_app.add_option("B", a.other, "Another")->type_name("")->required();
+  diff_app.add_option("--top", a.top, "Layers to list each way (default: 10)");
 
   CLI::App& disasm_app = command("disasm", disassemble, "Print a program as text");
   disasm_app.add_option("FILE", a.subject, "A .anep program")->type_name("")->required();

@@ -16,11 +16,11 @@ namespace {
 
 class Engine final : public sc_core::sc_module {
  public:
-  Engine(const sc_core::sc_module_name& name, const isa::Program& program, Observer* observer,
+  Engine(const sc_core::sc_module_name& name, const isa::Program& program, Audience& audience,
          traces::Result& result)
       : sc_module(name),
-        host_("host", program, observer, result),
-        manager_("task_manager", program, observer, result),
+        host_("host", program, audience, result),
+        manager_("task_manager", program, audience, result),
         dram_("dram", kUnits, isa::dram_latency(program.target),
               program.target.dma.reads_take_turns),
         sram_("sram", kUnits, Cycles(0), false) {
@@ -70,48 +70,18 @@ class Context {
   std::unique_ptr<sc_core::sc_simcontext> context_;
 };
 
-/// SystemC turns any exception into a report of its own. This keeps the original.
-class GuardedObserver final : public Observer {
- public:
-  explicit GuardedObserver(Observer* observer) : observer_(observer) {}
-
-  void job_finished(const isa::Task& task, const isa::Grid& grid, isa::Job job) override {
-    guard([&] { observer_->job_finished(task, grid, job); });
-  }
-  void host_finished(const isa::Task& task) override {
-    guard([&] { observer_->host_finished(task); });
-  }
-  void rethrow() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  template <class Action>
-  void guard(Action action) {
-    if (failure_) return;
-    try {
-      action();
-    } catch (...) {
-      failure_ = std::current_exception();
-      sc_core::sc_pause();
-    }
-  }
-
-  Observer* observer_;
-  std::exception_ptr failure_;
-};
-
 }  // namespace
 
-traces::Result run_engine(const isa::Program& program, Observer* observer) {
+traces::Result run_engine(const isa::Program& program, Observer* observer,
+                          std::span<traces::Sink* const> sinks) {
   traces::Result result = traces::blank_result(program);
   // SystemC prints a warning when it has nothing to simulate.
   if (!program.tasks.empty()) {
-    GuardedObserver guarded(observer);
+    Audience audience(observer, sinks);
     const Context context;
-    Engine engine("engine", program, observer != nullptr ? &guarded : nullptr, result);
+    Engine engine("engine", program, audience, result);
     sc_core::sc_start();
-    guarded.rethrow();
+    audience.rethrow();
     expect(engine.is_finished(), "the engine stopped with tasks in flight");
   }
   add_energy_and_area(result);

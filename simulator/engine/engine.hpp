@@ -1,12 +1,16 @@
 // The engine's modules, wired together. This is the only door into SystemC.
 #pragma once
 
+#include <span>
+
 #include "anesim/simulator/observer.hpp"
+#include "anesim/traces/events.hpp"
 #include "anesim/traces/result.hpp"
 
 namespace anesim::simulator {
 
 /// `observer` may be null.
-traces::Result run_engine(const isa::Program& program, Observer* observer);
+traces::Result run_engine(const isa::Program& program, Observer* observer,
+                          std::span<traces::Sink* const> sinks);
 
 }  // namespace anesim::simulator

@@ -3,18 +3,20 @@
 
 #include <cmath>
 
+#include "anesim/simulator/energy.hpp"
+#include "anesim/simulator/engine/audience.hpp"
 #include "anesim/simulator/engine/task_manager.hpp"
 
 namespace anesim::simulator {
 
 class Host final : public TimedModule {
  public:
-  Host(const sc_core::sc_module_name& name, const isa::Program& program, Observer* observer,
+  Host(const sc_core::sc_module_name& name, const isa::Program& program, Audience& audience,
        traces::Result& result)
       : TimedModule(name),
         engine("engine", [this](const Segment&) { begin_next(); }),
         program_(program),
-        observer_(observer),
+        audience_(audience),
         result_(result) {}
 
   Requester<Segment> engine;
@@ -29,10 +31,12 @@ class Host final : public TimedModule {
   void begin_next() {
     segment_ = {segment_.last, segment_.last + 1};
     if (is_finished()) return;
+    traces::HostEvent event{.start = result_.latency_us()};
     double microseconds = 0;
     if (is_on_host(segment_.first)) {
       const isa::Task& task = program_.tasks[segment_.first];
       microseconds = isa::host_microseconds(program_.calls[task.call], program_.target);
+      event.task = segment_.first;
       result_.host_us += microseconds;
       result_.layers[task.layer].host_us += microseconds;
     } else {
@@ -41,18 +45,22 @@ class Host final : public TimedModule {
       microseconds = isa::dispatch_microseconds(program_.target);
       result_.dispatch_us += microseconds;
       ++result_.segments;
+      event.microjoules = static_watts(program_.target) * microseconds;
     }
+    event.end = result_.latency_us();
+    audience_.tell_sinks(&traces::Sink::host, event);
     wake_at(now() + Cycles(std::llround(microseconds * 1e-6 * program_.target.engine.clock)));
   }
 
   void wake() override {
     if (!is_on_host(segment_.first)) return engine.request(segment_);
-    if (observer_ != nullptr) observer_->host_finished(program_.tasks[segment_.first]);
+    audience_.tell_observer(
+        [&](Observer& observer) { observer.host_finished(program_.tasks[segment_.first]); });
     begin_next();
   }
 
   const isa::Program& program_;
-  Observer* observer_;
+  Audience& audience_;
   traces::Result& result_;
   Segment segment_;
 };

@@ -38,15 +38,6 @@ bool Flight::is_finished() const {
   return finished[grid.interval(Stage::output) > 0 ? Stage::output : Stage::work] == grid.steps();
 }
 
-Stage stage_of(Module module) {
-  switch (module) {
-    case Module::kernel_dma: return Stage::kernel;
-    case Module::tile_in: return Stage::input;
-    case Module::tile_out: return Stage::output;
-    default: return Stage::work;
-  }
-}
-
 void Scoreboard::open(int64_t first, int64_t last) {
   next_ = first;
   last_ = last;
@@ -94,6 +85,7 @@ Scoreboard::Choice Scoreboard::choose(Module module) {
     if (!flight.has_more(stage) || !runs_on(*flight.task, module)) continue;
     const auto cause = blocker(flight, stage);
     if (!cause) return {&flight};
+    if (stage == Stage::input && cause == Cause::dependency) flight.held_input = flight.next[stage];
     if (choice.stall == Cause::idle) choice.stall = *cause;
     if (stage == Stage::work) break;
   }

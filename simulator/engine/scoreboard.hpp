@@ -17,12 +17,11 @@ struct Flight {
   isa::Grid grid;
   EnumArray<isa::Stage, int64_t> next;      ///< The step of each stage's next job.
   EnumArray<isa::Stage, int64_t> finished;  ///< One past the step of its last finished job.
+  int64_t held_input = -1;  ///< The step of its last input load that had to wait for another task.
 
   bool has_more(isa::Stage stage) const { return next[stage] < grid.steps(); }
   bool is_finished() const;
 };
-
-isa::Stage stage_of(traces::Module module);
 
 class Scoreboard {
  public:

@@ -1,8 +1,9 @@
 // Walks the task list, hands each job to its unit once nothing holds it back, and keeps the books.
 #pragma once
 
+#include "anesim/simulator/energy.hpp"
+#include "anesim/simulator/engine/audience.hpp"
 #include "anesim/simulator/engine/unit.hpp"
-#include "anesim/simulator/observer.hpp"
 
 namespace anesim::simulator {
 
@@ -14,11 +15,11 @@ struct Segment {
 
 class TaskManager final : public TimedModule {
  public:
-  TaskManager(const sc_core::sc_module_name& name, const isa::Program& program, Observer* observer,
+  TaskManager(const sc_core::sc_module_name& name, const isa::Program& program, Audience& audience,
               traces::Result& result)
       : TimedModule(name),
         segments("segments", [this](const Segment& segment) { open(segment); }),
-        observer_(observer),
+        audience_(audience),
         result_(result),
         scoreboard_(program) {
     for (const traces::Module module : all_of<traces::Module>()) {
@@ -35,6 +36,7 @@ class TaskManager final : public TimedModule {
     JobRequest request;
     bool busy = false;
     traces::Cause stall = traces::Cause::idle;
+    traces::StateEvent announced;
   };
 
   void open(const Segment& segment) {
@@ -50,21 +52,23 @@ class TaskManager final : public TimedModule {
     unit.busy = false;
     request.flight->finished[request.job.stage] = request.job.step + 1;
     request.charge(result_.modules[module], request.start, now());
-    count(request);
-    if (observer_ != nullptr)
-      observer_->job_finished(*request.flight->task, request.flight->grid, request.job);
+    count(request, result_.layers[request.flight->task->layer].counters);
+    audience_.tell_observer([&](Observer& observer) {
+      observer.job_finished(*request.flight->task, request.flight->grid, request.job);
+    });
+    if (audience_.has_sinks()) announce_job(module);
     // Deciding a delta cycle later sees every job that ends now, whatever their order.
     wake_at(now());
   }
 
   void wake() override {
     scoreboard_.refill();
-    if (scoreboard_.oldest() == nullptr) return segments.respond();
     for (const traces::Module module : all_of<traces::Module>()) {
       UnitState& unit = states_[module];
       if (unit.busy) continue;
       const auto [flight, stall] = scoreboard_.choose(module);
       unit.stall = stall;
+      if (audience_.has_sinks()) announce_state(module, flight);
       if (flight == nullptr) continue;
       const isa::Stage stage = stage_of(module);
       unit.busy = true;
@@ -72,6 +76,26 @@ class TaskManager final : public TimedModule {
       flight->next[stage] += flight->grid.interval(stage);
       units[static_cast<std::size_t>(module)].request(unit.request);
     }
+    if (scoreboard_.oldest() == nullptr) segments.respond();
+  }
+
+  void announce_state(traces::Module module, const Flight* flight) {
+    UnitState& unit = states_[module];
+    const auto task = flight != nullptr ? std::optional(flight->index) : std::nullopt;
+    if (!task && !unit.announced.task && unit.announced.stall == unit.stall) return;
+    unit.announced = {module, result_.latency_us(), task, unit.stall};
+    audience_.tell_sinks(&traces::Sink::state, unit.announced);
+  }
+
+  void announce_job(traces::Module module) {
+    const UnitState& unit = states_[module];
+    const JobRequest& request = unit.request;
+    traces::Counters counters;
+    count(request, counters);
+    audience_.tell_sinks(
+        &traces::Sink::job,
+        {module, request.flight->index, request.job, unit.announced.time, result_.latency_us(),
+         request.cost, traces::total(dynamic_energy(counters, result_.target))});
   }
 
   /// Charges the cycles since the last change to the oldest task's layer and to stalled units.
@@ -97,13 +121,15 @@ class TaskManager final : public TimedModule {
     const auto cause = oldest.has_more(isa::Stage::work)
                            ? scoreboard_.blocker(oldest, isa::Stage::work)
                            : traces::Cause::output;
-    causes[cause.value_or(traces::Cause::dependency)] += elapsed;
+    // An input that an earlier task held back is late for that reason.
+    const bool held =
+        cause == traces::Cause::input && oldest.held_input >= oldest.finished[isa::Stage::input];
+    causes[held ? traces::Cause::dependency : cause.value_or(traces::Cause::dependency)] += elapsed;
   }
 
-  void count(const JobRequest& request) {
+  void count(const JobRequest& request, traces::Counters& counters) const {
     using traces::Counter;
     const isa::Task& task = *request.flight->task;
-    traces::Counters& counters = result_.layers[task.layer].counters;
     const bool store = request.job.stage == isa::Stage::output;
     counters[store ? Counter::dram_write_bytes : Counter::dram_read_bytes] +=
         request.cost.dram.count;
@@ -118,7 +144,7 @@ class TaskManager final : public TimedModule {
     if (request.job.stage == isa::Stage::work) ++counters[Counter::tiles];
   }
 
-  Observer* observer_;
+  Audience& audience_;
   traces::Result& result_;
   Scoreboard scoreboard_;
   EnumArray<traces::Module, UnitState> states_;
