@@ -6,7 +6,9 @@ add_library(anesim::anesim ALIAS anesim_driver)
 set(sources "")
 foreach(folder base isa compiler traces simulator verify driver)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.[ch]pp
-    ${PROJECT_SOURCE_DIR}/${folder}/*.cu ${PROJECT_SOURCE_DIR}/${folder}/*.cuh)
+    ${PROJECT_SOURCE_DIR}/${folder}/*.cu ${PROJECT_SOURCE_DIR}/${folder}/*.cuh
+    ${PROJECT_SOURCE_DIR}/${folder}/*.html ${PROJECT_SOURCE_DIR}/${folder}/*.css
+    ${PROJECT_SOURCE_DIR}/${folder}/*.js)
   list(APPEND sources ${found})
 endforeach()
 add_custom_command(OUTPUT version.cpp

@@ -10,6 +10,7 @@ namespace anesim::isa {
 
 /// Leaves out fields that hold their default.
 std::string disassemble(const Program& program);
+std::string disassemble(const Task& task);
 
 /// The result is well formed, but has not been through the checker.
 Program assemble(std::string_view text);

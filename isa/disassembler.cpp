@@ -88,4 +88,15 @@ std::string disassemble(const Program& program) {
   return text.append("\n").append(printer.children);
 }
 
+std::string disassemble(const Task& task) {
+  Defaults defaults;
+  LinePrinter blank(defaults, 0);
+  read_fields(Task{}, blank);
+  LinePrinter printer(defaults, 0);
+  read_fields(task, printer);
+  std::string text = "task";
+  printer.append_words(text, blank.words);
+  return text.append("\n").append(printer.children);
+}
+
 }  // namespace anesim::isa

@@ -1,0 +1,304 @@
+#include "anesim/traces/report/data.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "anesim/isa/assembly.hpp"
+#include "anesim/traces/findings.hpp"
+#include "anesim/traces/report/page.hpp"
+
+namespace anesim::traces {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// In bytes of the page. With the tracks, which Track::kMaxSpans bounds, they stay under 20 MB.
+constexpr std::size_t kLayerBudget = 5'000'000;
+constexpr std::size_t kDescriptorBudget = 3'000'000;
+constexpr std::size_t kAllocationBudget = 2'500'000;
+constexpr std::size_t kRemarkBudget = 1'500'000;
+constexpr std::size_t kNoteBudget = 100'000;
+
+constexpr std::size_t kMaxName = 300;
+constexpr std::size_t kMaxText = 3000;
+constexpr std::size_t kMaxNodes = 64;
+constexpr std::size_t kMaxDescriptors = 4;  // Of one layer.
+constexpr std::size_t kMaxCuts = 10'000;
+
+std::string dump(const Json& json) {
+  // A model's names are not always valid UTF-8, and `clip` may cut a character.
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string clip(const std::string& text, std::size_t limit = kMaxName) {
+  return text.size() <= limit ? text : text.substr(0, limit) + "…";
+}
+
+template <class T>
+std::span<const T> head(const std::vector<T>& items, std::size_t limit) {
+  return {items.data(), std::min(items.size(), limit)};
+}
+
+/// Whole numbers are shorter in JSON, and a tenth of a nanosecond is less than a cycle.
+constexpr double kTicksPerMicrosecond = 1e4;
+int64_t ticks(double microseconds) { return std::llround(microseconds * kTicksPerMicrosecond); }
+
+/// The heaviest of `count` items that fit `budget` together, in their own order.
+template <class Weigh, class Make>
+Json bounded_list(std::size_t count, std::size_t budget, Weigh weigh, Make make) {
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, weigh);
+  std::map<std::size_t, Json> kept;
+  for (const std::size_t index : order) {
+    Json item = make(index);
+    const std::size_t size = escape_json_for_html(dump(item)).size() + 1;
+    if (size > budget) break;
+    budget -= size;
+    kept[index] = std::move(item);
+  }
+  Json items = Json::array();
+  for (auto& [index, item] : kept) items.push_back(std::move(item));
+  return {{"total", count}, {"items", std::move(items)}};
+}
+
+int equal_weight(std::size_t /*index*/) { return 0; }
+
+Json counts(const CyclesByCause& cycles) {
+  Json list = Json::array();
+  for (const Cycles part : cycles.values) list.push_back(part.count);
+  return list;
+}
+
+Json settings_json(const std::vector<isa::Setting>& settings) {
+  return bounded_list(settings.size(), kNoteBudget, equal_weight, [&](std::size_t i) {
+    return Json::array({clip(settings[i].key), clip(settings[i].value)});
+  });
+}
+
+Json summary_json(const Result& result) {
+  const isa::Target& target = result.target;
+  CyclesByCause causes;
+  for (const LayerResult& layer : result.layers) {
+    for (const Cause cause : all_of<Cause>()) causes[cause] += layer.causes[cause];
+  }
+  Json units = Json::array();
+  for (const Module module : all_of<Module>()) units.push_back(counts(result.modules[module]));
+  return {{"model", clip(result.model)},
+          {"target", clip(target.name)},
+          {"version", result.version + " (" + result.build_hash + ")"},
+          {"options", settings_json(result.options)},
+          {"settings", settings_json(isa::settings_of(target))},
+          {"cores", target.engine.cores},
+          {"clock", target.engine.clock},
+          {"bandwidth", target.dram.bandwidth},
+          {"peakMacs", target.peak_macs_per_cycle()},
+          {"sramSize", target.sram.size.count},
+          {"latency", result.latency_us()},
+          {"dispatch", result.dispatch_us},
+          {"host", result.host_us},
+          {"cycles", result.engine_cycles.count},
+          {"lowerBound", result.lower_bound_cycles.count},
+          {"macs", result.macs},
+          {"utilisation", result.utilisation()},
+          {"traffic", (result.dram_read_bytes() + result.dram_write_bytes()).count},
+          {"compulsory", result.compulsory_bytes.count},
+          {"sramPeak", result.sram_peak_bytes.count},
+          {"tasks", result.tasks},
+          {"partitions", result.partitions},
+          {"energy", result.energy.values},
+          {"causes", counts(causes)},
+          {"units", std::move(units)}};
+}
+
+Json findings_json(const Result& result) {
+  const std::vector<Finding> findings = findings_of(result);
+  return bounded_list(findings.size(), kNoteBudget, equal_weight, [&](std::size_t i) {
+    const Finding& finding = findings[i];
+    return Json{{"topic", finding.topic},
+                {"text", clip(finding.text, kMaxText)},
+                {"remedy", clip(finding.remedy, kMaxText)},
+                {"layers", head(finding.layers, kMaxNodes)}};
+  });
+}
+
+double microseconds_of(const Result& result, std::size_t layer) {
+  return result.target.microseconds(result.layers[layer].cycles()) + result.layers[layer].host_us;
+}
+
+using TasksByLayer = std::vector<std::vector<int64_t>>;
+
+Json layers_json(const Result& result, const TasksByLayer& tasks, const Recording& recording) {
+  const auto weigh = [&](std::size_t i) { return microseconds_of(result, i); };
+  return bounded_list(result.layers.size(), kLayerBudget, weigh, [&](std::size_t i) {
+    const LayerResult& layer = result.layers[i];
+    Json nodes = Json::array();
+    for (const std::string& node : head(layer.info.nodes, kMaxNodes)) nodes.push_back(clip(node));
+    const bool runs = !tasks[i].empty();
+    return Json{{"id", i},
+                {"name", clip(layer.info.name)},
+                {"op", clip(layer.info.op)},
+                {"unit", name_of(layer.info.unit)},
+                {"nodes", std::move(nodes)},
+                {"nodeCount", layer.info.nodes.size()},
+                {"shape", clip(format_shape(layer.info.shape))},
+                {"slots", clip(layer.info.slots)},
+                {"tiling", layer.tiling},
+                {"placement", layer.placement},
+                {"partition", layer.info.partition},
+                {"format", clip(layer.info.weight_format)},
+                {"weights", layer.info.weight_bytes.count},
+                {"macs", layer.info.macs},
+                {"read", layer.counters[Counter::dram_read_bytes]},
+                {"written", layer.counters[Counter::dram_write_bytes]},
+                {"causes", counts(layer.causes)},
+                {"bound", layer.bound()},
+                {"computeCycles", layer.compute_cycles.count},
+                {"host", layer.host_us},
+                {"energy", total(layer.energy)},
+                {"tasks", tasks[i].size()},
+                {"start", runs ? ticks(recording.turn(tasks[i].front()).start) : 0},
+                {"end", runs ? ticks(recording.turn(tasks[i].back()).end) : 0}};
+  });
+}
+
+Json descriptors_json(const isa::Program& program, const Result& result,
+                      const TasksByLayer& tasks) {
+  const auto weigh = [&](std::size_t i) { return microseconds_of(result, i); };
+  return bounded_list(tasks.size(), kDescriptorBudget, weigh, [&](std::size_t i) {
+    Json texts = Json::array();
+    for (const int64_t task : head(tasks[i], kMaxDescriptors)) {
+      texts.push_back(Json::array({task, clip(isa::disassemble(program.tasks[task]), kMaxText)}));
+    }
+    return Json::array({i, std::move(texts)});
+  });
+}
+
+Json remarks_json(const Result& result) {
+  std::multimap<std::string_view, std::size_t> layers_of;
+  for (std::size_t i = 0; i < result.layers.size(); ++i) {
+    for (const std::string& node : result.layers[i].info.nodes) layers_of.emplace(node, i);
+  }
+  const auto missed = [&](std::size_t i) {
+    return result.remarks[i].outcome == isa::Outcome::missed;
+  };
+  const auto weigh = [&](std::size_t i) { return std::pair(missed(i), result.remarks[i].bytes); };
+  return bounded_list(result.remarks.size(), kRemarkBudget, weigh, [&](std::size_t i) {
+    const isa::Remark& remark = result.remarks[i];
+    std::set<std::size_t> layers;
+    for (const std::string& node : remark.nodes) {
+      auto [at, end] = layers_of.equal_range(node);
+      for (; at != end && layers.size() < kMaxNodes; ++at) layers.insert(at->second);
+    }
+    return Json{{"pass", clip(remark.pass)},
+                {"rule", clip(remark.rule)},
+                {"missed", missed(i)},
+                {"message", clip(remark.message, kMaxText)},
+                {"remedy", clip(remark.remedy, kMaxText)},
+                {"bytes", remark.bytes.count},
+                {"layers", layers}};
+  });
+}
+
+Json allocations_json(const isa::Program& program, const Recording& recording) {
+  std::vector<const isa::Allocation*> held;
+  const int64_t last = std::ssize(program.tasks) - 1;
+  for (const isa::Allocation& allocation : program.allocations) {
+    if (allocation.space == isa::Space::sram && allocation.first_task <= last)
+      held.push_back(&allocation);
+  }
+  const auto life = [&](std::size_t i) {
+    return Interval{recording.turn(held[i]->first_task).start,
+                    recording.turn(std::min(held[i]->last_task, last)).end};
+  };
+  const auto area = [&](std::size_t i) {
+    return held[i]->size.real() * (life(i).end - life(i).start);
+  };
+  return bounded_list(held.size(), kAllocationBudget, area, [&](std::size_t i) {
+    const isa::Allocation& allocation = *held[i];
+    return Json::array({clip(allocation.name), name_of(allocation.placement),
+                        allocation.address.value, allocation.size.count, ticks(life(i).start),
+                        ticks(life(i).end), program.tasks[allocation.first_task].layer});
+  });
+}
+
+Json cuts_json(const isa::Program& program, const Recording& recording) {
+  std::vector<int64_t> cuts;
+  std::optional<int64_t> reached;
+  for (int64_t task = 0; task < std::ssize(program.tasks); ++task) {
+    if (program.tasks[task].op == isa::Opcode::host) continue;
+    const int64_t partition = program.layers[program.tasks[task].layer].partition;
+    if (reached && partition <= *reached) continue;
+    if (reached) cuts.push_back(ticks(recording.turn(task).start));
+    reached = partition;
+  }
+  return {{"total", cuts.size()}, {"items", head(cuts, kMaxCuts)}};
+}
+
+/// A row is the start after the row before, the length, the task and its layer, and then each
+/// cause that occurs with its thousandths of the length. A merged span keeps three causes.
+Json track_json(const isa::Program& program, const Track& track) {
+  Json rows = Json::array();
+  int64_t before = 0;
+  for (const Span& span : track.spans()) {
+    const int64_t start = ticks(span.time.start);
+    Json row = {start - std::exchange(before, start), ticks(span.time.end) - start, span.task,
+                span.task == kNoTask ? kNoTask : program.tasks[span.task].layer};
+    auto spent = span.spent.values;
+    for (int kept = 0; kept < 3; ++kept) {
+      const auto most = std::ranges::max_element(spent);
+      if (*most == 0) break;
+      row.push_back(most - spent.begin());
+      row.push_back(std::lround(std::exchange(*most, 0) / (span.time.end - span.time.start) * 1e3));
+    }
+    rows.push_back(std::move(row));
+  }
+  return {{"grain", track.grain()}, {"rows", std::move(rows)}};
+}
+
+Json traffic_json(const Traffic& traffic) {
+  Json read = Json::array();
+  Json written = Json::array();
+  for (const Traffic::Bin& bin : traffic.bins()) {
+    read.push_back(std::llround(bin.read));
+    written.push_back(std::llround(bin.written));
+  }
+  return {{"width", traffic.bin_width()}, {"read", read}, {"written", written}};
+}
+
+}  // namespace
+
+std::string report_data(const isa::Program& program, const Result& result,
+                        const Recording& recording) {
+  TasksByLayer tasks(result.layers.size());
+  for (int64_t task = 0; task < std::ssize(program.tasks); ++task)
+    tasks[program.tasks[task].layer].push_back(task);
+
+  // Each part becomes text at once, since a JSON tree takes ten times the memory.
+  std::string text;
+  const auto add = [&](std::string_view key, const Json& part) {
+    text += fmt::format("{}\"{}\":{}", text.empty() ? '{' : ',', key, dump(part));
+  };
+  add("names",
+      {{"causes", kNames<Cause>}, {"modules", kNames<Module>}, {"consumers", kNames<Consumer>}});
+  add("ticksPerMicrosecond", kTicksPerMicrosecond);
+  add("run", summary_json(result));
+  add("findings", findings_json(result));
+  add("layers", layers_json(result, tasks, recording));
+  add("descriptors", descriptors_json(program, result, tasks));
+  add("remarks", remarks_json(result));
+  add("allocations", allocations_json(program, recording));
+  add("cuts", cuts_json(program, recording));
+  add("traffic", traffic_json(recording.traffic()));
+  add("track:layers", track_json(program, recording.layers()));
+  add("track:host", track_json(program, recording.host()));
+  for (const Module module : all_of<Module>())
+    add(fmt::format("track:{}", name_of(module)), track_json(program, recording.module(module)));
+  return text + '}';
+}
+
+}  // namespace anesim::traces

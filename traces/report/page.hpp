@@ -1,0 +1,18 @@
+// Pages that cmake/Page.cmake embeds, and how data gets into them without becoming markup.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace anesim::traces {
+
+/// The report of one run, without its data.
+std::string_view report_page();
+
+/// JSON text that no HTML parser can take for markup.
+std::string escape_json_for_html(std::string_view json);
+
+/// `page` with `json`, escaped, in place of its `"DATA"`.
+std::string fill_page(std::string_view page, std::string_view json);
+
+}  // namespace anesim::traces

@@ -1,0 +1,94 @@
+// The history of a run in bounded memory: the longer the run, the coarser it is kept.
+#pragma once
+
+#include <vector>
+
+#include "anesim/traces/events.hpp"
+
+namespace anesim::traces {
+
+inline constexpr int64_t kNoTask = -1;
+
+struct Interval {
+  double start = 0;
+  double end = 0;
+};
+
+/// A stretch of one track. `compute` is any work on a task, and the other causes are stalls.
+struct Span {
+  Interval time;
+  EnumArray<Cause, double> spent;
+  int64_t task = kNoTask;  ///< The first one that it holds.
+};
+
+/// Spans in order of time. Neighbours that fit within one grain become one.
+class Track {
+ public:
+  static constexpr std::size_t kMaxSpans = 16384;
+
+  void add(Interval time, Cause cause, int64_t task);
+
+  const std::vector<Span>& spans() const { return spans_; }
+  /// In microseconds; 0 while nothing is lost.
+  double grain() const { return grain_; }
+
+ private:
+  void append(const Span& span);
+  void coarsen();
+
+  std::vector<Span> spans_;
+  double grain_ = 0;
+};
+
+/// DRAM bytes in bins of equal time.
+class Traffic {
+ public:
+  static constexpr std::size_t kBins = 16384;
+  struct Bin {
+    double read = 0;
+    double written = 0;
+  };
+
+  /// Spreads the bytes evenly over the time.
+  void add(Interval time, double Bin::*direction, Bytes bytes);
+
+  const std::vector<Bin>& bins() const { return bins_; }
+  double bin_width() const { return width_; }
+
+ private:
+  void coarsen();
+
+  std::vector<Bin> bins_ = std::vector<Bin>(kBins);
+  double width_ = 1.0 / 1024;
+};
+
+class Recording {
+ public:
+  explicit Recording(const isa::Program& program);
+
+  void add(const JobEvent& event);
+  void add(const HostEvent& event);
+  void add(const StateEvent& event);
+  /// Ends every track at `time`, and works out the turns and the layers' track.
+  void close(double time);
+
+  const Track& host() const { return host_; }
+  const Track& layers() const { return layers_; }
+  const Track& module(Module module) const { return modules_[module]; }
+  const Traffic& traffic() const { return traffic_; }
+  /// When the task was the oldest unfinished one. Unlike tasks, turns never overlap.
+  Interval turn(int64_t task) const { return tasks_[task]; }
+
+ private:
+  void extend(int64_t task, Interval time);
+
+  const isa::Program& program_;
+  Track host_;
+  Track layers_;
+  EnumArray<Module, Track> modules_;
+  EnumArray<Module, StateEvent> states_;
+  Traffic traffic_;
+  std::vector<Interval> tasks_;
+};
+
+}  // namespace anesim::traces

@@ -1,0 +1,77 @@
+// The headline figures, the findings, and the totals of time and energy.
+/* exported showOverview */
+
+function showHeadline() {
+  document.title = `${run.model} on ${run.target}`;
+  fill("title", document.title);
+  fill("subtitle", [
+    `${format.plural(run.cores, "core")} at ${format.si(run.clock, "Hz")}`,
+    `${format.bytes(run.sramSize)} SRAM`, `${format.si(run.bandwidth, "B/s")} DRAM`,
+    format.plural(data.layers.total, "layer"), format.plural(run.tasks, "task"),
+  ].join(" · "));
+  const energy = sum(run.energy);
+  fill("figures",
+    figure("Latency", format.time(run.latency), format.plural(run.cycles, "engine cycle")),
+    figure("Over the lower bound", format.times(run.cycles, run.lowerBound),
+      `${format.time(microseconds(run.cycles))} against ` +
+      format.time(microseconds(run.lowerBound))),
+    figure("MAC utilisation", format.share(run.utilisation, 1), format.si(run.macs, "MAC")),
+    figure("DRAM traffic", format.bytes(run.traffic),
+      `${format.times(run.traffic, run.compulsory)} the compulsory`),
+    figure("SRAM peak", format.bytes(run.sramPeak), format.plural(run.partitions, "partition")),
+    figure("Energy", format.energy(energy),
+      `${format.digits(energy / (run.latency || 1))} W on average`));
+}
+
+function showFindings() {
+  fill("findings", data.findings.items.map(({ topic, text, remedy, layers }) =>
+    element("div", element("strong", `${topic}. `), text,
+      element("div.note", remedy && `${remedy} `,
+        layers.filter((id) => layerById.has(id)).slice(0, 3).map(layerLink)))));
+}
+
+/** The non-zero parts, largest first, each with its amount and its share. */
+function ranking(parts, describe) {
+  const values = parts.map((part) => part.value);
+  const rows = parts.filter((part) => part.value > 0).sort((a, b) => b.value - a.value);
+  return barRows(rows.map((part) => ({
+    label: part.label,
+    parts: [part],
+    text: `${describe(part.value)} · ${format.share(part.value, sum(values))}`,
+  })), Math.max(...values));
+}
+
+function showBreakdown() {
+  const parts = [
+    ...causeParts(run.causes.map(microseconds)),
+    { label: "Dispatch", colour: COLOUR.grey, value: run.dispatch },
+    { label: "Host operators", colour: COLOUR.ink, value: run.host },
+  ];
+  fill("breakdown", ranking(parts, format.time),
+    note("Each engine cycle is charged to what the oldest unfinished task is doing."));
+}
+
+function showUnits() {
+  const idle = data.names.causes.indexOf("idle");
+  const rows = data.names.modules.map((name, i) => ({ name, cycles: run.units[i] }))
+    .filter(({ cycles }) => cycles[idle] < run.cycles)
+    .map(({ name, cycles }) => ({
+      label: UNIT_LABELS[name] || name,
+      parts: causeParts(cycles),
+      text: `${format.share(cycles[0], run.cycles)} working`,
+    }));
+  fill("units", barRows(rows, run.cycles), causeLegend(run.units));
+}
+
+function showOverview() {
+  showHeadline();
+  showFindings();
+  showBreakdown();
+  showUnits();
+  fill("energy", ranking(data.names.consumers.map((name, i) =>
+    ({ label: UNIT_LABELS[name] || name, colour: COLOUR.blue, value: run.energy[i] })),
+  format.energy));
+  fill("settings", element("details",
+    element("summary", `Options and target · anesim ${run.version}`),
+    facts([...run.options.items, ...run.settings.items])));
+}
