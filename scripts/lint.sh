@@ -15,6 +15,14 @@ files '*.sh' .ci/run | xargs shellcheck
 "$tools/bin/ruff" format --check .
 "$tools/bin/mypy" scripts
 
+# Debian's Node modules are here, where a Node from elsewhere does not look.
+export NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs
+files '*.js' | xargs eslint -f unix
+# A page's scripts share one scope, so names are checked with all of them together.
+cat traces/report/{common,run}/*.js | eslint -f unix --stdin --rule '{no-undef: 2, no-unused-vars: 2}'
+files '*.css' | xargs node traces/report/lint_css.js
+files '*.html' | xargs tidy -quiet -errors --drop-empty-elements no
+
 if (($# > 0)); then printf '%s\n' "$@"; else files '*.cpp'; fi |
   xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy-16 -p build --quiet 2>&1 |
   { grep -v ' warnings generated\.$' || true; }

@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-EXTRA_PACKAGES="libonnx-testdata python3-venv ${EXTRA_PACKAGES:-}" TARGET=all scripts/setup.sh "$@"
+packages="libonnx-testdata python3-venv chromium chromium-driver gtkwave"
+EXTRA_PACKAGES="$packages ${EXTRA_PACKAGES:-}" TARGET=all scripts/setup.sh "$@"
 ctest --preset release --parallel "$(getconf _NPROCESSORS_ONLN)"
 scripts/python_env.sh
 build/venv/bin/pytest

@@ -1,5 +1,4 @@
 // Canvas charts: colours, scales, axes, and redrawing at the screen's resolution.
-/* exported COLOUR, Chart, linearScale, logScale, linearTicks, logTicks */
 
 // Okabe and Ito's palette, which stays distinct with any common colour blindness, and greys.
 const COLOUR = {

@@ -1,5 +1,4 @@
 // Building the page. Strings only ever become text nodes, so no name can become markup.
-/* exported sum, pageData, fill, note, legend, stack, barRows, facts, figure, showTooltip */
 
 const byId = (id) => document.getElementById(id);
 const sum = (values) => values.reduce((a, b) => a + b, 0);

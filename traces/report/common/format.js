@@ -1,5 +1,4 @@
 // Quantities as text, with their units.
-/* exported format */
 
 const format = (() => {
   const digits = (value) => String(Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 4)));

@@ -1,5 +1,4 @@
 // A sortable table that makes only the rows that have been scrolled to.
-/* exported Table */
 
 /** A column is `{title, width, key(row), cell(row), numeric}`; `cell` defaults to `key`. */
 class Table {

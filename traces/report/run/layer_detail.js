@@ -1,5 +1,4 @@
 // All that is known of the selected layer.
-/* exported showLayerDetail */
 
 function layerFacts(layer) {
   const more = layer.nodeCount - layer.nodes.length;

@@ -1,5 +1,4 @@
 // The table of layers.
-/* exported showLayerTable */
 
 function showLayerTable() {
   const layers = data.layers.items;

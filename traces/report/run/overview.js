@@ -1,5 +1,4 @@
 // The headline figures, the findings, and the totals of time and energy.
-/* exported showOverview */
 
 function showHeadline() {
   document.title = `${run.model} on ${run.target}`;

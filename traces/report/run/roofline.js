@@ -1,5 +1,4 @@
 // The roofline: each layer's rate of multiply-accumulates against its work for each DRAM byte.
-/* exported showRoofline */
 
 function rooflinePoint(layer) {
   const bytes = layer.read + layer.written;

@@ -1,5 +1,4 @@
 // The SRAM map: each tensor as a box of its addresses and its lifetime, and the partition cuts.
-/* exported showSramMap */
 
 const PLACEMENTS = {
   resident: { label: "Resident", colour: COLOUR.sky, meaning: "Whole in SRAM" },

@@ -1,6 +1,4 @@
 // The run's data, and the selection that all views share.
-/* exported run, microseconds, layerName, causeParts, causeLegend, UNIT_LABELS, selection,
-   layerLink, omitted, fromTicks, layerTime */
 
 const data = pageData();
 const run = data.run;

@@ -1,5 +1,4 @@
 // The window of time that the timeline and the SRAM map share, and the gestures that move it.
-/* exported timeAxis */
 
 const timeAxis = {
   left: 104,

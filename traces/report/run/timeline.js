@@ -1,5 +1,4 @@
 // The timeline: a track for the layers, the host and each unit, and DRAM's bandwidth.
-/* exported showTimeline */
 
 const TRACK = { pitch: 24, height: 19, traffic: 60 };
 
