@@ -136,6 +136,20 @@ def test_the_timeline_names_and_selects_the_layer_under_the_pointer(page):
     assert page.picture("#roofline") != roofline
 
 
+def test_the_sram_map_tells_a_tensor_s_address(page):
+    page.open("resnet50")
+    data = page.data()
+    tensors = data["allocations"]["items"]
+    name, _, address, size, start, end, _ = max(tensors, key=lambda t: t[3] * (t[5] - t[4]))
+    time = (start + end) / 2 / data["ticksPerMicrosecond"] / page.result["latency_us"]
+    # The plot has margins of 104 and 24 pixels, and lies between rows 8 and 188.
+    width = page.find("#sram").size["width"]
+    row = 188 - 180 * (address + size / 2) / data["run"]["sramSize"]
+    page.point("#sram", (104 + time * (width - 128)) / width, row).perform()
+    assert page.find("#tooltip div").text == name
+    assert f"at {address:#x}" in page.find("#tooltip").text
+
+
 def test_names_stay_text(page, tmp_path):
     (model := tmp_path / "<b>.csv").write_text(f"{MARKUP},64,64,64\n")
     page.open(model)

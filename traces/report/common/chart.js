@@ -4,7 +4,7 @@
 const COLOUR = {
   blue: "#0072b2", sky: "#56b4e9", green: "#009e73", yellow: "#f0e442", orange: "#e69f00",
   red: "#d55e00", pink: "#cc79a7", ink: "#1f2933", muted: "#5f6b76", grey: "#9aa5b1",
-  pale: "#d3d9df", rule: "#e4e8ec", wash: "#f5f7f9",
+  slate: "#7890a8", pale: "#d3d9df", rule: "#e4e8ec", wash: "#f5f7f9",
 };
 
 function linearScale(low, high, from, to) {

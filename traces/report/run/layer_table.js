@@ -15,7 +15,7 @@ function showLayerTable() {
     { title: "Operator", width: "92px", key: (layer) => layer.op },
     { title: "Unit", width: "60px", key: (layer) => layer.unit },
     quantity("Time", layerTime, format.time),
-    quantity("Cycles", (layer) => sum(layer.causes), format.count),
+    quantity("Cycles", (layer) => sum(layer.causes), format.count, "104px"),
     {
       title: "By cause",
       width: "17%",

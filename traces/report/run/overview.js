@@ -25,8 +25,8 @@ function showHeadline() {
 function showFindings() {
   fill("findings", data.findings.items.map(({ topic, text, remedy, layers }) =>
     element("div", element("strong", `${topic}. `), text,
-      element("div.note", remedy && `${remedy} `,
-        layers.filter((id) => layerById.has(id)).slice(0, 3).map(layerLink)))));
+      remedy && element("div.note", `Remedy: ${remedy.replace(/\.$/, "")}.`),
+      element("div", layers.filter((id) => layerById.has(id)).slice(0, 3).map(layerLink)))));
 }
 
 /** The non-zero parts, largest first, each with its amount and its share. */
@@ -52,12 +52,14 @@ function showBreakdown() {
 
 function showUnits() {
   const idle = data.names.causes.indexOf("idle");
+  // The causes before this one occur while a unit holds a job.
+  const firstStall = data.names.causes.indexOf("weights");
   const rows = data.names.modules.map((name, i) => ({ name, cycles: run.units[i] }))
     .filter(({ cycles }) => cycles[idle] < run.cycles)
     .map(({ name, cycles }) => ({
       label: UNIT_LABELS[name] || name,
       parts: causeParts(cycles),
-      text: `${format.share(cycles[0], run.cycles)} working`,
+      text: `${format.share(sum(cycles.slice(0, firstStall)), run.cycles)} busy`,
     }));
   fill("units", barRows(rows, run.cycles), causeLegend(run.units));
 }

@@ -41,11 +41,15 @@ function showRoofline() {
     chart.text(`DRAM, ${format.si(run.bandwidth, "B/s")}`, x(middle) - 10,
       y(middle * run.bandwidth) - 10, "right", COLOUR.ink);
     chart.context.globalAlpha = 0.8;
+    // Repeated layers fall on one spot, where the slowest stands for them all.
+    const taken = new Set();
     for (const point of points) {
       point.x = x(Math.min(point.intensity, xHigh));
       point.y = y(point.rate);
-      point.radius = 2.5 + 16 * Math.sqrt(layerTime(point.layer) / run.latency);
-      chart.dot(point.x, point.y, point.radius, point.cause.colour);
+      point.radius = 3 + 16 * Math.sqrt(layerTime(point.layer) / run.latency);
+      const spot = `${Math.round(point.x / 2)} ${Math.round(point.y / 2)} ${point.cause.name}`;
+      if (!taken.has(spot)) chart.dot(point.x, point.y, point.radius, point.cause.colour);
+      taken.add(spot);
     }
     chart.context.globalAlpha = 1;
     const chosen = points.find((point) => selection.is(point.layer.id));

@@ -80,7 +80,7 @@ function drawLayerTrack(chart, track, top) {
 }
 
 const TRAFFIC_PARTS = [
-  { key: "read", label: "DRAM reads", colour: COLOUR.muted },
+  { key: "read", label: "DRAM reads", colour: COLOUR.slate },
   { key: "written", label: "DRAM writes", colour: COLOUR.ink },
 ];
 const bytesPerSecond = (key, bin) => ((data.traffic[key][bin] || 0) / data.traffic.width) * 1e6;
@@ -131,7 +131,7 @@ function showTimeline() {
     const { layer } = selection;
     for (const time of layer && layer.tasks ? [layer.start, layer.end].map(fromTicks) : []) {
       const x = timeAxis.scale(chart)(time);
-      if (timeAxis.holds(chart, x)) chart.box(x - 0.5, 0, 1, bottom, COLOUR.ink);
+      if (timeAxis.holds(chart, Math.round(x))) chart.box(x - 0.5, 0, 1, bottom, COLOUR.ink);
     }
   }
 
