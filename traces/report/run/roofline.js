@@ -70,5 +70,5 @@ function showRoofline() {
   selection.listeners.push(() => chart.refresh());
   fill("roofline-notes", legend(CAUSES.filter((cause) => points.some((p) => p.cause === cause))),
     note(points.length ? "A dot is a layer on the MAC cores, sized by its time and coloured by " +
-      "its largest cause. Under the slope, more cores cannot help." : "No layer uses the MAC cores."));
+      "its largest cause. On the slope, DRAM is the limit." : "No layer uses the MAC cores."));
 }

@@ -73,7 +73,8 @@ function drawLayerTrack(chart, track, top) {
     const extent = timeAxis.extent(scale, start, end);
     if (!extent) continue;
     const [x, width] = extent;
-    const chosen = selection.is(layer);
+    // A merged span may hold other layers too.
+    const chosen = selection.is(layer) && end - start > track.grain;
     chart.box(x, top, width > 3 ? width - 1 : width, TRACK.height, chosen ? COLOUR.ink : COLOUR.pale);
     chart.label(layerName(layer), x, top + TRACK.height / 2, width, chosen ? "#fff" : COLOUR.ink);
   }
