@@ -14,6 +14,10 @@ struct Expense {
   std::function<double(const LayerResult&)> microseconds;
 };
 
+/// Places in the list below.
+constexpr std::size_t kArithmetic = 0;
+constexpr std::size_t kActivations = 4;
+
 std::vector<Expense> expenses_of(const isa::Target& target) {
   const auto on = [&](Unit unit) {
     return [&, unit](const LayerResult& layer) {
@@ -69,6 +73,21 @@ std::string list_names(const Result& result, const std::vector<int64_t>& layers)
 
 constexpr std::size_t kNamed = 3;
 
+double mac_microseconds(const Result& result) {
+  return result.target.microseconds(result.modules[Module::mac][Cause::compute]);
+}
+
+double dram_microseconds(const Result& result) {
+  return (result.dram_read_bytes() + result.dram_write_bytes()).real() /
+         result.target.dram.bandwidth * 1e6;
+}
+
+/// Amdahl's law, with the traffic as a second floor.
+double gain_from_cores(const Result& result) {
+  const double floor = result.dispatch_us + result.host_us + dram_microseconds(result);
+  return result.latency_us() / std::max(result.latency_us() - mac_microseconds(result), floor);
+}
+
 Finding bottleneck(const Result& result) {
   const double latency = result.latency_us();
   std::vector<std::pair<double, Expense>> ranked{
@@ -78,6 +97,15 @@ Finding bottleneck(const Result& result) {
         [](const LayerResult&) { return 0.0; }}}};
   for (const Expense& expense : expenses_of(result.target))
     ranked.emplace_back(sum_of(result, expense.microseconds), expense);
+  // While the oldest task only stores its result, the cores may be at work on the next one.
+  auto& [mac, arithmetic] = ranked[1 + kArithmetic];
+  double& waiting = ranked[1 + kActivations].first;
+  const double hidden = std::clamp(mac_microseconds(result) - mac, 0.0, waiting);
+  mac += hidden;
+  waiting -= hidden;
+  if (gain_from_cores(result) < 1.5)
+    arithmetic.remedy =
+        "DRAM is nearly as busy, so cut both: use int8 activations or sparse weights";
   std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) { return entry.first; });
 
   const auto& [time, first] = ranked[0];
@@ -94,17 +122,13 @@ Finding bottleneck(const Result& result) {
   return finding;
 }
 
-/// Amdahl's law, with the traffic as a second floor.
 Finding headroom(const Result& result) {
   const double latency = result.latency_us();
-  const double mac = sum_of(result, expenses_of(result.target)[0].microseconds);
-  const double dram = (result.dram_read_bytes() + result.dram_write_bytes()).real() /
-                      result.target.dram.bandwidth * 1e6;
-  const double floor = std::max(latency - mac, result.dispatch_us + result.host_us + dram);
   return {"headroom",
           fmt::format("MAC arithmetic is {} of the latency, and DRAM is busy for {} of it. With "
                       "this traffic, no number of cores gives more than about {:.1f}x the speed.",
-                      percent(mac, latency), percent(dram, latency), latency / floor)};
+                      percent(mac_microseconds(result), latency),
+                      percent(dram_microseconds(result), latency), gain_from_cores(result))};
 }
 
 Finding utilisation(const Result& result) {
