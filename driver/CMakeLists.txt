@@ -1,5 +1,6 @@
 anesim_library(driver EXCLUDE cli
-  PUBLIC anesim::compiler anesim::simulator anesim::verify PRIVATE spdlog::spdlog nlohmann_json::nlohmann_json)
+  PUBLIC anesim::compiler anesim::simulator anesim::verify PRIVATE spdlog::spdlog nlohmann_json::nlohmann_json
+  yaml-cpp::yaml-cpp SQLite::SQLite3)
 add_library(anesim::anesim ALIAS anesim_driver)
 
 # Results name the code that made them, so that an edit never passes for the same build.

@@ -51,6 +51,14 @@ struct Options {
   /// Limits the traces to the layers that match one of these.
   std::vector<std::string> trace_layers;
 
+  /// Takes the place of `target`.
+  std::optional<isa::Target> resolved_target;
+  /// The contents of `schedule` and `weights`, which are then names only.
+  std::optional<std::string> schedule_text;
+  std::optional<std::string> weights_text;
+  /// May change the graph as imported, before any pass.
+  std::function<void(compiler::Graph&)> edit_graph;
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 

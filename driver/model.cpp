@@ -41,6 +41,7 @@ Model Model::from_onnx(std::string name, std::uint64_t hash, const Storage& byte
     return compiler::import_onnx(*onnx, options, remarks);
   });
   model.has_open_shapes_ = std::ranges::any_of(onnx->graph.inputs, is_open);
+  model.data_files_ = onnx->data_files;
   return model;
 }
 
@@ -68,6 +69,10 @@ Model Model::load(const std::string& name_or_path) {
           return compiler::import_layer_table(layers, options, remarks);
         }};
   });
+}
+
+Model Model::from_bytes(const std::string& name, const Storage& onnx) {
+  return within(name, [&] { return from_onnx(name, hash_bytes(onnx.text()), onnx, {}); });
 }
 
 Model Model::from_graph(const std::string& name, const compiler::Graph& graph) {

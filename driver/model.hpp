@@ -14,12 +14,17 @@ class Model {
   /// A file wins over a bundled model of the same name.
   static Model load(const std::string& name_or_path);
 
+  /// A serialised ONNX model, which has no folder for external data.
+  static Model from_bytes(const std::string& name, const Storage& onnx);
+
   /// A graph that is already in the IR.
   static Model from_graph(const std::string& name, const compiler::Graph& graph);
 
   const std::string& name() const { return name_; }
   const std::string& hash() const { return hash_; }
 
+  /// The files of its external data that exist, which `hash` leaves out.
+  const std::vector<std::filesystem::path>& data_files() const { return data_files_; }
   bool has_open_shapes() const { return has_open_shapes_; }
 
   /// The file is read once, however often this is called.
@@ -36,6 +41,7 @@ class Model {
   std::string name_;
   std::string hash_;
   Importer importer_;
+  std::vector<std::filesystem::path> data_files_;
   bool has_open_shapes_ = false;
 };
 

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 packages=(
   g++ cmake ninja-build ccache pkg-config
   libsystemc-dev libboost-graph-dev libyaml-cpp-dev libcli11-dev libspdlog-dev libhwy-dev
-  libonnx-dev libprotobuf-dev nlohmann-json3-dev libxxhash-dev libgtest-dev
+  libonnx-dev libprotobuf-dev nlohmann-json3-dev libxxhash-dev libsqlite3-dev libgtest-dev
 )
 read -ra extra <<<"${EXTRA_PACKAGES:-}"
 packages+=("${extra[@]}")

@@ -99,6 +99,7 @@ OnnxModel read_onnx(const Storage& file, const std::filesystem::path& path) {
     if (is_standard(opset.domain())) model.opset = opset.version();
   }
   for (const auto& entry : proto.metadata_props()) model.metadata[entry.key()] = entry.value();
+  model.data_files = tensors.data_files();
   return model;
 }
 

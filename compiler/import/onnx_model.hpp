@@ -55,6 +55,7 @@ struct OnnxModel {
   int64_t opset = 0;
   std::string description;
   std::map<std::string, std::string> metadata;
+  std::vector<std::filesystem::path> data_files;
 };
 
 /// Model-local functions are inlined. Weights stay in `file`, or in their own files beside

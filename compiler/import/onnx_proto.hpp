@@ -15,6 +15,15 @@ class TensorReader {
 
   OnnxTensor read(const onnx::TensorProto& proto, const std::string& name);
 
+  /// The external files that were found so far.
+  std::vector<std::filesystem::path> data_files() const {
+    std::vector<std::filesystem::path> found;
+    for (const auto& [location, bytes] : external_) {
+      if (bytes) found.push_back(path_.parent_path() / location);
+    }
+    return found;
+  }
+
  private:
   Constant read_external(const onnx::TensorProto& proto, const Type& type, const std::string& name);
 

@@ -1,0 +1,18 @@
+// Options and target keys by name, as a sweep's axes and Python's keywords give them.
+#pragma once
+
+#include "anesim/driver/anesim.hpp"
+
+namespace anesim {
+
+/// In lower case with underscores, but for the model's own name after `dim.`, `shape.` or `state.`.
+/// Refuses a key that is neither a compiler option nor a target's, with the nearest that is.
+std::string canonical_key(std::string_view key);
+
+/// A target's key is added to `options.set`, and its value is checked when the target is resolved.
+void apply_setting(Options& options, const isa::Setting& setting);
+
+/// The target that the options name or hold, with `options.set` applied.
+isa::Target resolve_target(const Options& options);
+
+}  // namespace anesim

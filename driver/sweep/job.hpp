@@ -1,0 +1,38 @@
+// One point's work as text, which any process of the same build can carry out.
+#pragma once
+
+#include <memory>
+
+#include "anesim/driver/anesim.hpp"
+#include "anesim/traces/sweep_table.hpp"
+
+namespace anesim::sweep {
+
+struct Outcome {
+  traces::Scalars scalars;
+  std::string error;
+};
+
+std::string format_outcome(const Outcome& outcome);
+Outcome parse_outcome(std::string_view text);
+
+/// Holds every key of the target, the options, and the contents of the files that they name.
+/// Equal configurations give equal text.
+std::string format_job(const Options& options);
+
+/// Runs jobs on one model, which it imports once for each set of shapes.
+class Evaluator {
+ public:
+  explicit Evaluator(Model model);
+
+  /// A refusal or an internal error is an outcome too.
+  Outcome operator()(const std::string& job);
+
+ private:
+  struct Imports;
+
+  Model model_;
+  std::shared_ptr<Imports> imports_;
+};
+
+}  // namespace anesim::sweep
