@@ -90,6 +90,7 @@ Check check(const Model& model, const Options& options, std::vector<std::string>
   for (const std::string& name : targets) {
     Options each = options;
     each.target = name;
+    each.resolved_target.reset();
     TargetCheck& target = report.targets.emplace_back(TargetCheck{
         simulate(compile_graph(model, imported, each, false).program, std::nullopt, {}).result});
     target.findings = findings_of(target.result, imported.graph);

@@ -4,9 +4,9 @@
 
 #include "anesim/base/table.hpp"
 #include "anesim/compiler/passes/compress.hpp"
+#include "anesim/driver/settings.hpp"
 #include "anesim/driver/steps.hpp"
 #include "anesim/isa/formats/inspect.hpp"
-#include "anesim/isa/target_file.hpp"
 
 namespace anesim {
 namespace {
@@ -45,7 +45,7 @@ std::vector<WeightFormat> formats_to_compare(const compiler::WeightChoices& choi
 
 FormatComparison compare_formats(const Model& model, const Options& options) {
   const compiler::WeightChoices choices = weight_choices_of(options);
-  const isa::Target target = isa::load_target(options.target, options.set);
+  const isa::Target target = resolve_target(options);
   const Graph graph = graph_before_compression(model, options);
   const std::vector<WeightFormat> formats = formats_to_compare(choices);
   FormatComparison comparison;
@@ -130,8 +130,7 @@ std::string describe_storage(const Model& model, const std::string& layer, const
     if (choice.format.empty() && kernel.constant.quantised() == nullptr) choice.format = "csr";
     // This refuses a weight that has no values, and says why.
     if (!kernel.constant.has_value()) kernel.constant.value();
-    const auto weights =
-        store_weights(graph, node, choice, isa::load_target(options.target, options.set));
+    const auto weights = store_weights(graph, node, choice, resolve_target(options));
     const isa::CodedMatrix matrix = weights.coded();
     const Tensor values = isa::weights_of(weights.format, matrix);
 

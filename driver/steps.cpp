@@ -7,6 +7,7 @@
 #include "anesim/base/hash.hpp"
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/compiler/eval/seeded.hpp"
+#include "anesim/driver/settings.hpp"
 #include "anesim/traces/report/report.hpp"
 #include "anesim/traces/writers.hpp"
 
@@ -101,18 +102,25 @@ Imported import_model(const Model& model, const Options& options) {
     within(fmt::format("--state {}={}", state.first, state.second),
            [&] { add_states(imported.graph, state.first, state.second); });
   }
+  if (options.edit_graph) options.edit_graph(imported.graph);
   spdlog::debug("imported {} nodes as {} primitives", imported.graph.sources.size(),
                 imported.graph.size());
   return imported;
 }
 
+std::optional<std::string> text_of(const std::string& path,
+                                   const std::optional<std::string>& given) {
+  if (given || path.empty()) return given;
+  const Storage file = read_file(path);
+  return within(path, [&] { return decode_text(file.text()); });
+}
+
 compiler::WeightChoices weight_choices_of(const Options& options) {
   using compiler::WeightChoice;
   compiler::WeightChoices choices;
-  if (!options.weights.empty()) {
-    const Storage file = read_file(options.weights);
-    choices = within(options.weights,
-                     [&] { return compiler::WeightChoices::parse(decode_text(file.text())); });
+  if (const auto text = text_of(options.weights, options.weights_text)) {
+    choices = within(options.weights.empty() ? "weights" : options.weights,
+                     [&] { return compiler::WeightChoices::parse(*text); });
   }
   choices.model.override_with(
       within("--weight-format", [&] { return WeightChoice::parse(options.weight_format, ""); }));
@@ -124,23 +132,21 @@ compiler::WeightChoices weight_choices_of(const Options& options) {
 compiler::Compilation compile_graph(const Model& model, Imported imported, const Options& options,
                                     bool weights) {
   within("--policy", [&] { choose(options.policy, names("ane", "best")); });
-  const isa::Target target = isa::load_target(options.target, options.set);
+  const isa::Target target = resolve_target(options);
   std::vector<isa::Setting> settings = describe(options, imported.graph);
   compiler::CompileOptions how{weights, options.disable, options.after_pass};
   if (options.policy == "best")
     how.judge = [](const isa::Program& finalist) {
       return simulator::simulate(finalist).engine_cycles;
     };
-  if (!options.schedule.empty()) {
-    const Storage file = read_file(options.schedule);
-    how.pins = within(options.schedule, [&] { return decode_text(file.text()); });
+  if (const auto pins = text_of(options.schedule, options.schedule_text)) {
+    how.pins = *pins;
     settings.push_back(
         {"schedule", fmt::format("{} {:016x}", options.schedule, hash_bytes(how.pins))});
   }
   how.weight_choices = weight_choices_of(options);
-  if (!options.weights.empty())
-    settings.push_back({"weights", fmt::format("{} {:016x}", options.weights,
-                                               hash_bytes(read_file(options.weights).text()))});
+  if (const auto text = text_of(options.weights, options.weights_text))
+    settings.push_back({"weights", fmt::format("{} {:016x}", options.weights, hash_bytes(*text))});
   how.int8_activations = within("--activation-format", [&] {
     return choose(options.activation_format, names("fp16", "int8")) == 1;
   });

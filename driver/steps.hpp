@@ -12,6 +12,10 @@ struct Imported {
 
 Imported import_model(const Model& model, const Options& options);
 
+/// The `given` text, or else the file's if there is a path.
+std::optional<std::string> text_of(const std::string& path,
+                                   const std::optional<std::string>& given = {});
+
 compiler::WeightChoices weight_choices_of(const Options& options);
 
 compiler::Compilation compile_graph(const Model& model, Imported imported, const Options& options,

@@ -9,8 +9,7 @@ namespace anesim {
 verify::Report verify_model(const Model& model, Options options, const VerifyOptions& how) {
   options.random = options.random.value_or(0);
   // A back end that is not there is refused before any long work.
-  const auto backend =
-      verify::make_backend(how.backend, isa::load_target(options.target, options.set).numerics);
+  const auto backend = verify::make_backend(how.backend, resolve_target(options).numerics);
   const Imported imported = import_model(model, options);
   const std::vector<Tensor> inputs = input_values(imported.graph, options);
   compiler::Compilation compilation = compile_graph(model, imported, options, true);

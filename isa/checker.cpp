@@ -5,6 +5,7 @@
 #include <map>
 #include <ranges>
 
+#include "anesim/base/interrupt.hpp"
 #include "anesim/isa/access.hpp"
 #include "anesim/isa/fields.hpp"
 #include "anesim/isa/grid.hpp"
@@ -237,6 +238,7 @@ class Checker {
 
   void step(int64_t index) {
     const Task& task = program_.tasks[index];
+    check_interrupt();
     check_task(program_, task);
     if (task.op == Opcode::host) {
       window_.drain();

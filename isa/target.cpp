@@ -200,6 +200,19 @@ std::vector<Key> keys_of(Target& t) {
   // clang-format on
 }
 
+/// Building the table costs far more than using it, so each thread binds one to a target of its
+/// own.
+struct BoundKeys {
+  Target target;
+  std::vector<Key> keys = keys_of(target);
+};
+
+BoundKeys& bound_to(const Target& target) {
+  thread_local BoundKeys bound;
+  bound.target = target;
+  return bound;
+}
+
 const Key& find_key(const std::vector<Key>& keys, std::string_view name) {
   const auto found = std::ranges::find(keys, lower_case(name), &Key::name);
   if (found != keys.end()) return *found;
@@ -216,13 +229,13 @@ void assign(const Key& key, std::string_view value) {
 }  // namespace
 
 void set_key(Target& target, const Setting& setting) {
-  const auto keys = keys_of(target);
+  auto& [changed, keys] = bound_to(target);
   assign(find_key(keys, setting.key), setting.value);
+  target = changed;
 }
 
 void set_timing_key(Target& target, const Setting& setting) {
-  Target changed = target;
-  const auto keys = keys_of(changed);
+  auto& [changed, keys] = bound_to(target);
   const Key& key = find_key(keys, setting.key);
   const std::string before = key.codec.print();
   assign(key, setting.value);
@@ -236,16 +249,14 @@ void set_timing_key(Target& target, const Setting& setting) {
 }
 
 std::vector<Setting> settings_of(const Target& target) {
-  Target copy = target;
   std::vector<Setting> settings;
-  for (const Key& key : keys_of(copy))
+  for (const Key& key : bound_to(target).keys)
     settings.push_back({std::string(key.name), key.codec.print()});
   return settings;
 }
 
 Target target_from(std::span<const Setting> settings) {
-  Target target;
-  const auto keys = keys_of(target);
+  auto& [target, keys] = bound_to({});
   std::set<std::string_view> unset;
   for (const Key& key : keys) {
     if (key.need == required) unset.insert(key.name);

@@ -70,17 +70,7 @@ Json remark_json(const isa::Remark& remark) {
   return json;
 }
 
-}  // namespace
-
-std::string format_json(const Result& result) {
-  Json json;
-  json["schema"] = kResultSchema;
-  json["version"]["anesim"] = result.version;
-  json["version"]["build"] = result.build_hash;
-  json["model"]["name"] = result.model;
-  json["model"]["hash"] = result.model_hash;
-  json["model"]["options"] = settings_json(result.options);
-  json["target"] = settings_json(isa::settings_of(result.target));
+void add_scalars(Json& json, const Result& result) {
   json["latency_us"] = result.latency_us();
   json["dispatch_us"] = result.dispatch_us;
   json["host_us"] = result.host_us;
@@ -101,11 +91,37 @@ std::string format_json(const Result& result) {
   json["energy_uj"] = result.energy_uj();
   json["engine_energy_uj"] = result.engine_energy_uj();
   json["area_mm2"] = result.area_mm2;
+  json["utilisation"] = result.utilisation();
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, double>> scalars_of(const Result& result) {
+  Json json;
+  add_scalars(json, result);
+  std::vector<std::pair<std::string, double>> scalars;
+  for (const auto& entry : json.items()) {
+    const Json& value = entry.value();
+    scalars.emplace_back(entry.key(),
+                         value.is_boolean() ? (value == true ? 1 : 0) : value.get<double>());
+  }
+  return scalars;
+}
+
+std::string format_json(const Result& result) {
+  Json json;
+  json["schema"] = kResultSchema;
+  json["version"]["anesim"] = result.version;
+  json["version"]["build"] = result.build_hash;
+  json["model"]["name"] = result.model;
+  json["model"]["hash"] = result.model_hash;
+  json["model"]["options"] = settings_json(result.options);
+  json["target"] = settings_json(isa::settings_of(result.target));
+  add_scalars(json, result);
   json["energy"] = energy_json(result.energy);
   for (const Module module : all_of<Module>()) {
     json["units"][std::string(name_of(module))] = causes_json(result.modules[module]);
   }
-  json["utilisation"] = result.utilisation();
   for (const Finding& finding : findings_of(result)) {
     json["findings"].push_back({{"topic", finding.topic},
                                 {"text", finding.text},

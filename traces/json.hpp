@@ -11,4 +11,7 @@ inline constexpr int kResultSchema = 1;
 
 std::string format_json(const Result& result);
 
+/// Its top-level numbers, in order. A flag is 0 or 1.
+std::vector<std::pair<std::string, double>> scalars_of(const Result& result);
+
 }  // namespace anesim::traces

@@ -1,4 +1,5 @@
 // Writes the descriptors of each step, and derives their waits from address conflicts.
+#include "anesim/base/interrupt.hpp"
 #include "anesim/compiler/emit/chunks.hpp"
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/compiler/schedule/bands.hpp"
@@ -61,6 +62,7 @@ class TaskEmitter {
 
  private:
   void push(isa::Task task, const Step& step, std::size_t member) {
+    check_interrupt();
     task.layer = next_layer_ + static_cast<int64_t>(member);
     if (const isa::Operand* kernel = task.find(isa::Role::kernel);
         kernel != nullptr && !kernel->chunks.empty()) {

@@ -1,5 +1,6 @@
 #include "anesim/compiler/eval/evaluator.hpp"
 
+#include "anesim/base/interrupt.hpp"
 #include "anesim/compiler/eval/kernels.hpp"
 
 namespace anesim::compiler {
@@ -65,6 +66,7 @@ std::vector<Tensor> walk_graph(const Graph& graph, Tensors inputs, const NodeFun
   };
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (graph[id].inputs.empty()) continue;
+    check_interrupt();
     std::vector<Tensor> arguments;
     for (const NodeId input : graph[id].inputs) arguments.push_back(take(input));
     values[id] = within(graph.label(graph[id]), [&] { return compute(id, arguments); });

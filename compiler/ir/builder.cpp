@@ -1,5 +1,6 @@
 #include "anesim/compiler/ir/builder.hpp"
 
+#include "anesim/base/interrupt.hpp"
 #include "anesim/compiler/eval/evaluator.hpp"
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/ir/stored_form.hpp"
@@ -179,6 +180,7 @@ Graph rewrite(const Graph& graph, const Rule& rule) {
   Builder builder(result);
   std::vector<NodeId> moved;
   for (NodeId id = 0; id < graph.size(); ++id) {
+    check_interrupt();
     Node node = graph[id];
     for (NodeId& input : node.inputs) input = moved[input];
     builder.set_origin(node.name, node.sources);

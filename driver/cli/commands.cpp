@@ -9,6 +9,7 @@
 #include "anesim/base/table.hpp"
 #include "anesim/compiler/ir/text.hpp"
 #include "anesim/driver/check.hpp"
+#include "anesim/driver/cli/progress.hpp"
 #include "anesim/driver/formats.hpp"
 #include "anesim/driver/verify.hpp"
 #include "anesim/isa/assembly.hpp"
@@ -198,6 +199,18 @@ int formats(const Arguments& arguments) {
   const FormatComparison comparison = compare_formats(model, options);
   if (!arguments.json.empty()) write_to(arguments.json, format_json(comparison));
   if (arguments.json != "-") write_stdout(format_comparison(comparison));
+  return 0;
+}
+
+int run_sweep(const Arguments& arguments) {
+  sweep::Sweep study(sweep::load_spec(arguments.subject), arguments.output);
+  const std::vector<sweep::Point> points = study.grid();
+  const int64_t computed = study.run(points, {arguments.jobs, arguments.retry, ProgressBar()});
+  const traces::SweepTable table = study.table(points);
+  study.write(table);
+  write_stdout(traces::format_sweep_summary(table));
+  spdlog::info("computed {} new points; wrote results.csv and report.html in {}", computed,
+               printable(arguments.output));
   return 0;
 }
 

@@ -41,6 +41,8 @@ struct Arguments {
   std::vector<std::string> trace_layers;
   std::string other;  ///< The second file of a comparison.
   std::size_t top = 10;
+  int jobs = 0;
+  bool retry = false;
   int threads = 1;
 
   std::string backend = "cpu";
@@ -55,6 +57,7 @@ int compile(const Arguments& arguments);
 int check(const Arguments& arguments);
 int verify(const Arguments& arguments);
 int formats(const Arguments& arguments);
+int run_sweep(const Arguments& arguments);
 int diff(const Arguments& arguments);
 int disassemble(const Arguments& arguments);
 int assemble(const Arguments& arguments);

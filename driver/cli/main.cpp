@@ -146,6 +146,15 @@ int parse_and_run(int argc, char** argv) {
       ->type_name("FILE|-")
       ->excludes(layer);
 
+  CLI::App& sweep_app = command("sweep", run_sweep, "Simulate a space of designs");
+  sweep_app.add_option("SPEC", a.subject, "A YAML file")->type_name("")->required();
+  sweep_app.add_option("-o,--output", a.output, "For the store, results.csv and report.html")
+      ->type_name("DIR")
+      ->required();
+  sweep_app.add_option("-j,--jobs", a.jobs, "Worker processes (default: one on each core)")
+      ->check(CLI::Range(1, 4096));
+  sweep_app.add_flag("--retry", a.retry, "Compute again the points that are stored with an error");
+
   CLI::App& diff_app =
       command("diff", diff, "Compare two results: what differs, and which layers gained or lost");
   diff_app.add_option("A", a.subject, "A result from 'run --json'")->type_name("")->required();

@@ -4,6 +4,7 @@
 #include <exception>
 #include <span>
 
+#include "anesim/base/interrupt.hpp"
 #include "anesim/simulator/engine/link.hpp"
 #include "anesim/simulator/observer.hpp"
 #include "anesim/traces/events.hpp"
@@ -28,6 +29,8 @@ class Audience {
   void tell_sinks(void (traces::Sink::*method)(const Event&), const Event& event) {
     for (traces::Sink* sink : sinks_) guard([&] { (sink->*method)(event); });
   }
+
+  void allow_interrupt() { guard(check_interrupt); }
 
   void rethrow() const {
     if (failure_) std::rethrow_exception(failure_);

@@ -57,6 +57,7 @@ class TaskManager final : public TimedModule {
       observer.job_finished(*request.flight->task, request.flight->grid, request.job);
     });
     if (audience_.has_sinks()) announce_job(module);
+    audience_.allow_interrupt();
     // Deciding a delta cycle later sees every job that ends now, whatever their order.
     wake_at(now());
   }

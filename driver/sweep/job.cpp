@@ -1,0 +1,99 @@
+#include "anesim/driver/sweep/job.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "anesim/driver/settings.hpp"
+#include "anesim/driver/steps.hpp"
+#include "anesim/traces/json.hpp"
+
+namespace anesim::sweep {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Options options_of(const Json& job) {
+  Options options;
+  std::vector<isa::Setting> target;
+  for (const auto& entry : job.at("target").items()) target.push_back({entry.key(), entry.value()});
+  options.resolved_target = isa::target_from(target);
+  for (const char* part : {"import", "compile"}) {
+    for (const auto& entry : job.at(part).items())
+      apply_setting(options, {entry.key(), entry.value()});
+  }
+  if (job.contains("schedule")) options.schedule_text = job["schedule"];
+  if (job.contains("weights")) options.weights_text = job["weights"];
+  return options;
+}
+
+}  // namespace
+
+std::string format_outcome(const Outcome& outcome) {
+  return dump({{"scalars", outcome.scalars}, {"error", outcome.error}});
+}
+
+Outcome parse_outcome(std::string_view text) {
+  try {
+    const Json json = Json::parse(text);
+    return {json.at("scalars"), json.at("error")};
+  } catch (const Json::exception& error) {
+    refuse("a point's outcome is damaged: {}", error.what());
+  }
+}
+
+std::string format_job(const Options& options) {
+  Json job;
+  for (const auto& [key, value] : isa::settings_of(resolve_target(options)))
+    job["target"][key] = value;
+
+  Json& import = job["import"] = {{"activation_format", options.activation_format}};
+  if (options.random) import["random"] = std::to_string(*options.random);
+  for (const auto& [name, size] : options.dims) import["dim." + name] = std::to_string(size);
+  for (const auto& [name, shape] : options.shapes) import["shape." + name] = format_shape(shape);
+  for (const auto& [input, output] : options.states) import["state." + input] = output;
+
+  std::vector<std::string> disabled = options.disable;
+  std::ranges::sort(disabled);
+  const auto choice = compiler::WeightChoice::parse(options.weight_format, options.prune);
+  job["compile"] = {{"policy", options.policy},
+                    {"disable", join(disabled, ",")},
+                    {"weight_format", choice.format},
+                    {"prune", choice.pruning ? choice.pruning->name() : ""}};
+  if (const auto text = text_of(options.schedule, options.schedule_text)) job["schedule"] = *text;
+  if (const auto text = text_of(options.weights, options.weights_text)) job["weights"] = *text;
+  return dump(job);
+}
+
+struct Evaluator::Imports : std::map<std::string, Imported> {};
+
+Evaluator::Evaluator(Model model)
+    : model_(std::move(model)), imports_(std::make_shared<Imports>()) {}
+
+Outcome Evaluator::operator()(const std::string& job) {
+  try {
+    const Json json = Json::parse(job);
+    const Options options = options_of(json);
+    const std::string shapes = dump(json.at("import"));
+    if (!imports_->contains(shapes)) {
+      // An axis of many shapes must not fill the memory.
+      constexpr std::size_t kKept = 64;
+      if (imports_->size() == kKept) imports_->clear();
+      imports_->emplace(shapes, import_model(model_, options));
+    }
+    const isa::Program program =
+        compile_graph(model_, imports_->at(shapes), options, false).program;
+    const auto scalars = traces::scalars_of(simulator::simulate(program));
+    return {{scalars.begin(), scalars.end()}};
+  } catch (const Error& error) {
+    return {{}, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {{}, "it ran out of memory"};
+  } catch (const std::logic_error& error) {
+    return {{}, fmt::format("internal error, which is a bug in anesim: {}", error.what())};
+  }
+}
+
+}  // namespace anesim::sweep

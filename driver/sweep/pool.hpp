@@ -1,0 +1,25 @@
+// Spreads numbered pieces of work over forked processes, and outlives any that crash.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace anesim::sweep {
+
+struct PoolPlan {
+  std::int64_t count = 0;
+  int workers = 1;
+  double timeout = 0;  ///< For one piece, in seconds; 0 for none.
+  /// Runs in a worker, which has a copy of the caller's memory. Its answer is one line.
+  std::function<std::string(std::int64_t)> compute;
+  /// The rest run in the caller. Each piece ends in one of the first two, once.
+  std::function<void(std::int64_t, const std::string& answer)> done;
+  std::function<void(std::int64_t, const std::string& reason)> failed;
+  std::function<void()> tick;
+};
+
+/// A piece whose worker dies is tried once more, since the death may have had another cause.
+void run_pool(const PoolPlan& plan);
+
+}  // namespace anesim::sweep

@@ -1,0 +1,270 @@
+#include "anesim/driver/sweep/spec.hpp"
+
+#include <yaml-cpp/yaml.h>
+
+#include <cmath>
+#include <set>
+
+#include "anesim/driver/settings.hpp"
+#include "anesim/driver/steps.hpp"
+#include "anesim/traces/json.hpp"
+
+namespace anesim::sweep {
+namespace {
+
+namespace fs = std::filesystem;
+using isa::Setting;
+using Node = const YAML::Node&;
+
+template <class Action>
+auto at(Node node, Action action) {
+  return within(fmt::format("line {}", node.Mark().line + 1), action);
+}
+
+/// A list is a value too, for keys such as `weights.decoders`.
+std::string value_of(Node node) {
+  if (node.IsScalar()) return std::string(trim(node.Scalar()));
+  if (!node.IsSequence()) refuse("it needs a value");
+  std::vector<std::string> items;
+  for (Node item : node) {
+    if (!item.IsScalar()) refuse("a value is a word, a number or a list of those");
+    items.push_back(item.Scalar());
+  }
+  return fmt::format("[{}]", join(items, ", "));
+}
+
+/// One value stands for a list of one.
+std::vector<std::string> values_of(Node node) {
+  if (!node.IsSequence()) return {value_of(node)};
+  std::vector<std::string> values;
+  for (Node item : node) {
+    if (std::string value = value_of(item); std::ranges::count(values, value) == 0)
+      values.push_back(std::move(value));
+  }
+  return values;
+}
+
+bool is_range(Node node) { return node.IsMap() && (node["from"] || node["to"]); }
+
+/// The dimension of a text that has a unit.
+std::optional<Dimension> dimension_of(const std::string& text) {
+  if (text.empty() || std::isalpha(static_cast<unsigned char>(text.back())) == 0)
+    return std::nullopt;
+  for (const Dimension dimension :
+       {Dimension::bytes, Dimension::frequency, Dimension::bandwidth, Dimension::time}) {
+    try {
+      parse_quantity(text, dimension);
+      return dimension;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  refuse("'{}' is not a number or a quantity", text);
+}
+
+std::vector<std::string> range_of(Node node) {
+  for (const auto& entry : node)
+    choose(entry.first.Scalar(), names("from", "to", "step", "factor"));
+  if (!node["from"] || !node["to"] || (node["step"] && node["factor"]))
+    refuse("a range has 'from', 'to', and either 'step' or 'factor'");
+  const auto dimension = dimension_of(value_of(node["to"]));
+  if (dimension && !node["step"] && !node["factor"])
+    refuse("a range with a unit needs 'step' or 'factor'");
+  const auto number = [&](const char* key) {
+    return dimension ? parse_quantity(value_of(node[key]), *dimension)
+                     : parse_real(value_of(node[key]));
+  };
+  const double from = number("from");
+  const double to = number("to");
+  const double factor = node["factor"] ? parse_real(value_of(node["factor"])) : 1;
+  const double step = node["factor"] ? 0 : node["step"] ? number("step") : 1;
+  if (!(from <= to) || !(node["factor"] ? factor > 1 && from > 0 : step > 0))
+    refuse(
+        "a range rises: 'from' is at most 'to', a step is above 0, and a factor is above 1 and "
+        "starts above 0");
+
+  std::vector<std::string> values;
+  for (int64_t i = 0;; ++i) {
+    const auto times = static_cast<double>(i);
+    // Twelve digits drop the error of sums such as 0.1 + 0.2.
+    double value =
+        parse_real(fmt::format("{:.12g}", from * std::pow(factor, times) + step * times));
+    if (value > to) return values;
+    if (i == kMostPoints) refuse("a range has at most {} values", kMostPoints);
+    if (dimension == Dimension::bytes) value = std::round(value);
+    values.push_back(dimension ? exact_quantity(value, *dimension) : fmt::format("{:.12g}", value));
+  }
+}
+
+/// Keys may be nested or dotted.
+template <class Visit>
+void for_each_key(Node map, const std::string& prefix, Visit visit) {
+  constexpr std::size_t kLongestKey = 200;
+  if (!map.IsMap() && !map.IsNull())
+    at(map, [] { refuse("expected a mapping from keys to values"); });
+  for (const auto& entry : map) {
+    const std::string key = prefix + entry.first.Scalar();
+    // An alias can make a mapping contain itself.
+    if (key.size() > kLongestKey) refuse("the key '{}' nests too deeply", key);
+    if (entry.second.IsMap() && !is_range(entry.second)) {
+      for_each_key(entry.second, key + ".", visit);
+    } else {
+      at(entry.first, [&] {
+        const std::string known = key == kVariantAxis ? key : canonical_key(key);
+        within(known, [&] { visit(known, entry.second); });
+      });
+    }
+  }
+}
+
+std::vector<Setting> settings_of(Node map) {
+  std::vector<Setting> settings;
+  for_each_key(map, "", [&](const std::string& key, Node value) {
+    if (std::ranges::count(settings, key, &Setting::key) > 0) refuse("it is set twice");
+    settings.push_back({key, value_of(value)});
+  });
+  return settings;
+}
+
+std::string scalar_key(std::string_view text) {
+  static const auto kScalars = traces::scalars_of({});
+  std::vector<std::string_view> keys;
+  keys.reserve(kScalars.size());
+  for (const auto& entry : kScalars) keys.push_back(entry.first);
+  return std::string(keys[choose(lower_case(trim(text)), keys)]);
+}
+
+Constraint parse_constraint(const std::string& text) {
+  const std::size_t sign = text.find_first_of("<>");
+  if (sign == std::string::npos)
+    refuse("'{}' is no constraint; write one as 'area_mm2 <= 8'", text);
+  Constraint constraint{text, scalar_key(text.substr(0, sign)), text[sign] == '<',
+                        text[sign + 1] != '='};
+  const std::string bound(trim(text.substr(sign + (constraint.strict ? 1 : 2))));
+  const auto dimension = dimension_of(bound);
+  const bool fits = constraint.key.ends_with(dimension == Dimension::time ? "_us" : "_bytes") &&
+                    (dimension == Dimension::time || dimension == Dimension::bytes);
+  if (dimension && !fits) refuse("{} is not in the unit of '{}'", constraint.key, bound);
+  constraint.bound = dimension ? parse_quantity(bound, *dimension) : parse_real(bound);
+  return constraint;
+}
+
+traces::Objective parse_objective(std::string_view text) {
+  const bool maximise = text.starts_with("max ");
+  return {scalar_key(maximise || text.starts_with("min ") ? text.substr(4) : text), maximise};
+}
+
+void read_space(Node map, Spec& spec) {
+  for_each_key(map, "", [&](const std::string& key, Node values) {
+    if (key == kVariantAxis) refuse("variants go under 'variants'");
+    if (std::ranges::count(spec.axes, key, &Axis::key) > 0) refuse("it is an axis twice");
+    spec.axes.push_back({key, is_range(values) ? range_of(values) : values_of(values)});
+    if (spec.axes.back().values.empty()) refuse("it has no values");
+  });
+}
+
+void read_variants(Node map, Spec& spec) {
+  if (!map.IsMap()) at(map, [] { refuse("variants is a mapping from names to settings"); });
+  Axis axis{std::string(kVariantAxis)};
+  for (const auto& entry : map) {
+    const std::string& name = axis.values.emplace_back(entry.first.Scalar());
+    if (!spec.variants.emplace(name, settings_of(entry.second)).second)
+      at(entry.first, [&] { refuse("the variant '{}' is there twice", name); });
+  }
+  if (!axis.values.empty()) spec.axes.insert(spec.axes.begin(), std::move(axis));
+}
+
+void read_plain(std::string_view key, Node value, Spec& spec) {
+  if (key == "title") spec.title = value_of(value);
+  if (key == "models") spec.models = values_of(value);
+  if (key == "target") spec.fixed.insert(spec.fixed.begin(), {"target", value_of(value)});
+  if (key == "baseline") spec.baseline = {{std::string(kVariantAxis), value_of(value)}};
+  if (key == "seed") spec.seed = parse_integer(value_of(value));
+  if (key == "timeout") {
+    const std::string text = value_of(value);
+    spec.timeout =
+        dimension_of(text) ? parse_quantity(text, Dimension::time) * 1e-6 : parse_real(text);
+    if (!(spec.timeout > 0)) refuse("it must be above 0");
+  }
+  if (key == "samples" && *(spec.samples = parse_integer(value_of(value))) < 1)
+    refuse("it must be at least 1");
+  if (key == "constraints")
+    std::ranges::transform(values_of(value), std::back_inserter(spec.constraints),
+                           parse_constraint);
+  if (key == "objectives")
+    std::ranges::transform(values_of(value), std::back_inserter(spec.objectives), parse_objective);
+}
+
+void read_document(Node root, Spec& spec, std::set<std::string_view>& seen) {
+  static constexpr auto kKeys =
+      names("title", "models", "target", "set", "space", "variants", "baseline", "samples", "seed",
+            "constraints", "objectives", "timeout");
+  if (!root.IsMap()) refuse("a sweep is a YAML mapping with 'models' and 'space'");
+  for (const auto& entry : root) {
+    const std::string_view key = at(entry.first, [&] {
+      const std::string_view found = kKeys[choose(lower_case(trim(entry.first.Scalar())), kKeys)];
+      if (!seen.insert(found).second) refuse("{} is set twice", found);
+      return found;
+    });
+    if (key == "space") {
+      read_space(entry.second, spec);
+    } else if (key == "variants") {
+      read_variants(entry.second, spec);
+    } else if (key == "set") {
+      std::ranges::copy(settings_of(entry.second), std::back_inserter(spec.fixed));
+    } else if (key == "baseline" && entry.second.IsMap()) {
+      spec.baseline = settings_of(entry.second);
+    } else {
+      at(entry.first, [&] { within(key, [&] { read_plain(key, entry.second, spec); }); });
+    }
+  }
+}
+
+void check_whole(const Spec& spec) {
+  if (spec.models.empty()) refuse("it names no model; add 'models: [resnet50]'");
+  for (const auto& [key, value] : spec.baseline) {
+    if (key == kVariantAxis && !spec.variants.contains(value))
+      refuse("baseline: there is no variant '{}'; name one, or give values of axes as a mapping",
+             value);
+    if (std::ranges::count(spec.axes, key, &Axis::key) == 0)
+      refuse("baseline: {} is not an axis", key);
+  }
+  for (const auto& [name, settings] : spec.variants) {
+    for (const Setting& setting : settings) {
+      if (std::ranges::count(spec.axes, setting.key, &Axis::key) > 0)
+        refuse("the variant '{}' sets {}, which is an axis too; keep one of them", name,
+               setting.key);
+    }
+  }
+}
+
+}  // namespace
+
+std::string Spec::locate(const std::string& name) const {
+  std::error_code ignored;
+  return fs::is_regular_file(folder / name, ignored) ? (folder / name).string() : name;
+}
+
+Spec parse_spec(const std::string& yaml, const fs::path& folder) {
+  Spec spec{.folder = folder};
+  std::set<std::string_view> seen;
+  try {
+    for (Node document : YAML::LoadAll(yaml)) {
+      if (!document.IsNull()) read_document(document, spec, seen);
+    }
+  } catch (const YAML::Exception& error) {
+    refuse("line {}: not valid YAML: {}", error.mark.line + 1, error.msg);
+  }
+  if (spec.objectives.empty()) spec.objectives = {{"latency_us"}, {"energy_uj"}, {"area_mm2"}};
+  check_whole(spec);
+  return spec;
+}
+
+Spec load_spec(const fs::path& path) {
+  const std::string yaml = text_of(path.string()).value_or("");
+  Spec spec = within(path.string(), [&] { return parse_spec(yaml, path.parent_path()); });
+  if (spec.title.empty()) spec.title = path.stem().string();
+  return spec;
+}
+
+}  // namespace anesim::sweep
