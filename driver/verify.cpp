@@ -3,6 +3,7 @@
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/driver/steps.hpp"
 #include "anesim/verify/verify.hpp"
+#include "anesim/driver/settings.hpp"
 
 namespace anesim {
 
