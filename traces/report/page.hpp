@@ -9,6 +9,9 @@ namespace anesim::traces {
 /// The report of one run, without its data.
 std::string_view report_page();
 
+/// The report of a sweep, without its data.
+std::string_view sweep_page();
+
 /// JSON text that no HTML parser can take for markup.
 std::string escape_json_for_html(std::string_view json);
 

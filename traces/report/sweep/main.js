@@ -1,0 +1,7 @@
+// Puts the report together.
+
+showOverview();
+showScatters();
+showEffects();
+showPointTable();
+view.set("model", view.model);
