@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 #include <vector>
+#include <algorithm>
 
 namespace anesim {
 
@@ -22,6 +23,7 @@ inline std::vector<std::string_view> bundled_names(std::string_view folder) {
   for (const BundledFile& file : bundled_files()) {
     if (file.folder == folder) found.push_back(file.name);
   }
+  std::ranges::sort(found);
   return found;
 }
 

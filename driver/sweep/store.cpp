@@ -28,7 +28,6 @@ Store::Store(std::filesystem::path path) : path_(std::move(path)) {
         "another folder",
         path_.string(), version, kStoreVersion);
   // A write-ahead log would be faster, but does not work on a cluster's network file system.
-  execute("PRAGMA journal_mode = TRUNCATE");
   execute("PRAGMA synchronous = NORMAL");
   execute(
       "CREATE TABLE IF NOT EXISTS points (key TEXT PRIMARY KEY, model TEXT, model_hash TEXT, build "
