@@ -157,6 +157,7 @@ std::vector<Key> keys_of(Target& t) {
     {"dram.tile_efficiency", timing, ratio(t.dram.tile_efficiency, 0.01, 1), "The share of the bandwidth that one tile DMA engine can draw. The kernel DMA can draw all of it.", defaulted},
     {"dram.run_overhead", timing, ratio(t.dram.run_overhead, 0, 1e6), "Bytes' worth of time that each contiguous run of an activation loses.", defaulted},
     {"dram.row_alignment", layout, size(t.dram.row_alignment, 4 * kKiB), "Tensor rows in DRAM start at multiples of this."},
+    {"dram.arbitration", timing, word(t.dram.arbitration), "The [policy](extending.md#a-timing-policy) that shares DRAM between transfers: `fair`, `oldest-first` or `writes-last`.", defaulted},
     {"dma.width", timing, size(t.dma.width, 64 * kKiB), "What each DMA engine can move in a cycle."},
     {"dma.reads_take_turns", timing, flag(t.dma.reads_take_turns), "Kernel and tile reads use DRAM one after the other, not together."},
     {"host.dispatch.user", timing, duration(dispatch.user), "Dispatch stage: the caller's library. Every stage is paid once for each engine segment."},

@@ -93,6 +93,7 @@ struct Target {
     double tile_efficiency = 1;
     double run_overhead = 0;
     Bytes row_alignment;
+    std::string arbitration = "fair";
   } dram;
 
   struct Dma {

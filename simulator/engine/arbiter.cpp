@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "anesim/base/error.hpp"
+
 namespace anesim::simulator {
 namespace {
 
@@ -11,40 +13,51 @@ constexpr double kRounding = 1e-6;
 
 }  // namespace
 
-template <class Self, class Visit>
-int Arbiter::for_each_served(Self& self, Visit visit) {
-  int count = 0;
+void Arbiter::divide() {
+  claims_.clear();
+  claimants_.clear();
   bool turn_taken = false;
-  for (auto& request : self.requests_) {
-    if (request.ready > self.now_ || (request.takes_turns && turn_taken)) continue;
+  for (std::size_t i = 0; i < requests_.size(); ++i) {
+    const Request& request = requests_[i];
+    if (request.ready > now_ || (request.takes_turns && turn_taken)) continue;
     turn_taken = turn_taken || request.takes_turns;
-    visit(request);
-    ++count;
+    claims_.push_back({request.client, request.read, request.work});
+    claimants_.push_back(i);
   }
-  return count;
+  if (claims_.empty()) return;
+  policy_->weigh(claims_);
+  total_weight_ = 0;
+  for (const Claim& claim : claims_) {
+    expect(claim.weight >= 0 && std::isfinite(claim.weight),
+           "an arbitration policy gave a weight that is negative or not finite");
+    total_weight_ += claim.weight;
+  }
+  expect(total_weight_ > 0, "an arbitration policy served nobody");
 }
 
 void Arbiter::advance(Cycles now) {
   if (now == now_) return;
-  const int sharing = for_each_served(*this, [](const Request&) {});
-  for_each_served(*this, [&](Request& request) { request.work -= (now - now_).real() / sharing; });
+  for (std::size_t i = 0; i < claims_.size(); ++i)
+    requests_[claimants_[i]].work -= (now - now_).real() * claims_[i].weight / total_weight_;
   now_ = now;
+  divide();
 }
 
 void Arbiter::add(Cycles now, const Request& request) {
   advance(now);
   requests_.push_back(request);
+  divide();
 }
 
 std::optional<Cycles> Arbiter::next_event() const {
   if (requests_.empty()) return std::nullopt;
   double least = HUGE_VAL;
-  const int sharing = for_each_served(
-      *this, [&](const Request& request) { least = std::min(least, request.work); });
+  for (const Claim& claim : claims_) {
+    const double work = std::max(claim.work - kRounding, 0.0);
+    if (claim.weight > 0) least = std::min(least, work * total_weight_ / claim.weight);
+  }
   Cycles next(INT64_MAX);
-  if (sharing > 0)
-    next = now_ +
-           Cycles(static_cast<std::int64_t>(std::ceil(std::max(least - kRounding, 0.0) * sharing)));
+  if (!claims_.empty()) next = now_ + Cycles(static_cast<std::int64_t>(std::ceil(least)));
   for (const Request& request : requests_) {
     if (request.ready > now_) next = std::min(next, request.ready);
   }
@@ -59,6 +72,7 @@ std::optional<int> Arbiter::take_finished(Cycles now) {
   if (finished == requests_.end()) return std::nullopt;
   const int client = finished->client;
   requests_.erase(finished);
+  divide();
   return client;
 }
 

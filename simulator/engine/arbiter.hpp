@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "anesim/base/units.hpp"
+#include "anesim/simulator/engine/arbitration.hpp"
 
 namespace anesim::simulator {
 
-/// Requests progress together, each at an equal share. Of those that take turns, only the
-/// oldest progresses.
+/// Requests progress together, at the shares that a policy gives them. Of those that take turns,
+/// only the oldest competes.
 class Arbiter {
  public:
   struct Request {
@@ -17,7 +18,11 @@ class Arbiter {
     Cycles ready;     ///< When its latency has passed.
     double work = 0;  ///< Cycles that it would take alone.
     bool takes_turns = false;
+    bool read = true;
   };
+
+  /// `policy` must outlive the arbiter.
+  explicit Arbiter(const ArbitrationPolicy& policy) : policy_(&policy) {}
 
   /// `now` is never later than `next_event()`.
   void add(Cycles now, const Request& request);
@@ -30,12 +35,14 @@ class Arbiter {
 
  private:
   void advance(Cycles now);
+  void divide();
 
-  template <class Self, class Visit>
-  static int for_each_served(Self& self, Visit visit);
-
+  const ArbitrationPolicy* policy_;
   Cycles now_;
   std::vector<Request> requests_;
+  std::vector<Claim> claims_;
+  std::vector<std::size_t> claimants_;  ///< Each claim's place in `requests_`.
+  double total_weight_ = 0;
 };
 
 }  // namespace anesim::simulator

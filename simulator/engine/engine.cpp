@@ -16,14 +16,14 @@ namespace {
 
 class Engine final : public sc_core::sc_module {
  public:
-  Engine(const sc_core::sc_module_name& name, const isa::Program& program, Audience& audience,
-         traces::Result& result)
+  Engine(const sc_core::sc_module_name& name, const isa::Program& program,
+         const ArbitrationPolicy& dram_policy, Audience& audience, traces::Result& result)
       : sc_module(name),
         host_("host", program, audience, result),
         manager_("task_manager", program, audience, result),
         dram_("dram", kUnits, isa::dram_latency(program.target),
-              program.target.dma.reads_take_turns),
-        sram_("sram", kUnits, Cycles(0), false) {
+              program.target.dma.reads_take_turns, dram_policy),
+        sram_("sram", kUnits, Cycles(0), false, arbitration_policy("fair")) {
     host_.engine.socket.bind(manager_.segments.socket);
     for (int i = 0; i < kUnits; ++i) {
       Unit& unit = units_.emplace_back(kNames<traces::Module>[i].data(), program.target);
@@ -74,12 +74,14 @@ class Context {
 
 traces::Result run_engine(const isa::Program& program, Observer* observer,
                           std::span<traces::Sink* const> sinks) {
+  const ArbitrationPolicy* dram_policy = within(
+      "dram.arbitration", [&] { return &arbitration_policy(program.target.dram.arbitration); });
   traces::Result result = traces::blank_result(program);
   // SystemC prints a warning when it has nothing to simulate.
   if (!program.tasks.empty()) {
     Audience audience(observer, sinks);
     const Context context;
-    Engine engine("engine", program, audience, result);
+    Engine engine("engine", program, *dram_policy, audience, result);
     sc_core::sc_start();
     audience.rethrow();
     expect(engine.is_finished(), "the engine stopped with tasks in flight");

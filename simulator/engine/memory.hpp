@@ -15,8 +15,12 @@ struct MemoryRequest {
 
 class Memory final : public TimedModule {
  public:
-  Memory(const sc_core::sc_module_name& name, int ports, Cycles latency, bool reads_take_turns)
-      : TimedModule(name), latency_(latency), reads_take_turns_(reads_take_turns) {
+  Memory(const sc_core::sc_module_name& name, int ports, Cycles latency, bool reads_take_turns,
+         const ArbitrationPolicy& policy)
+      : TimedModule(name),
+        latency_(latency),
+        reads_take_turns_(reads_take_turns),
+        arbiter_(policy) {
     for (int client = 0; client < ports; ++client) {
       ports_.emplace_back(
           sc_core::sc_gen_unique_name("port"),
@@ -28,8 +32,8 @@ class Memory final : public TimedModule {
 
  private:
   void accept(int client, const MemoryRequest& request) {
-    arbiter_.add(now(),
-                 {client, now() + latency_, request.work, request.read && reads_take_turns_});
+    arbiter_.add(now(), {client, now() + latency_, request.work, request.read && reads_take_turns_,
+                         request.read});
     sleep();
   }
 
