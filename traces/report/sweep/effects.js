@@ -15,7 +15,8 @@ function fitFactors(rows, objective) {
     change = 0;
     for (const { index } of axes) {
       const steps = new Float64Array(terms[index].length);
-      rows.forEach(({ values }, i) => { steps[values[index]] += residuals[i] / counts[index][values[index]]; });
+      const count = counts[index];
+      rows.forEach(({ values }, i) => { steps[values[index]] += residuals[i] / count[values[index]]; });
       rows.forEach(({ values }, i) => { residuals[i] -= steps[values[index]]; });
       steps.forEach((step, value) => { terms[index][value] += step; });
       change = Math.max(change, ...extent(steps).map(Math.abs));
@@ -28,7 +29,7 @@ function fitFactors(rows, objective) {
 }
 
 function verdict(objective, fits) {
-  if (!fits[0].length) return element("p", `No factors fit ${objective.label}, which is not always positive.`);
+  if (!fits[0].length) return element("p", `No factors fit ${objective.label}: it is not always positive.`);
   const [first, second] = axes.map((axis) => {
     const sorted = fits[axis.index].slice().sort((a, b) => a.factor - b.factor);
     const [low, high] = [sorted[0], sorted.at(-1)];
@@ -47,14 +48,14 @@ const objectiveColour = ({ index }) => PALETTE[index % PALETTE.length];
 function showEffect(axis, effects) {
   const [left, top, bottom] = [48, 8, 150];
   const count = axis.values.length;
-  const step = (chart) => (chart.width - left - 8) / count;
+  const step = (chart) => (chart.width - left - 32) / count;
 
   function draw(chart) {
     if (!effects.fits.length) return;
     const x = (value) => left + (value + 0.5) * step(chart);
     const y = paddedScale(effects.range, bottom, top);
     for (const tick of y.ticks) {
-      chart.box(left, Math.round(y.at(tick)), chart.width - left - 8, 1, COLOUR.rule);
+      chart.box(left, Math.round(y.at(tick)), chart.width - left - 32, 1, COLOUR.rule);
       chart.text(`${format.digits(tick)}×`, left - 6, y.at(tick), "right");
     }
     const longest = Math.min(14, extent(axis.values.map((text) => text.length))[1]);

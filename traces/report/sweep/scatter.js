@@ -12,7 +12,7 @@ const rowColour = (row) =>
   (row.error ? COLOUR.pale : valueColour(view.colour, view.colour && row.values[view.colour.index]));
 
 function pointLines(row) {
-  return [row.error || (row.front ? "On the front" : "Dominated"),
+  return [pointStatus(row),
     ...axes.map((axis) => `${axis.name} = ${valueOn(axis, row)}`),
     ...objectives.map(({ label, index, show }) => `${label}: ${show(row.scalars[index])}` +
       (row.relative[index] === null ? "" : `, ${format.times(row.relative[index], 1)} the baseline`))];

@@ -14,12 +14,36 @@ function describeObjective({ key, maximise }, index) {
 }
 
 const objectives = data.objectives.map(describeObjective);
-const axes = data.axes.map((axis, index) => ({ ...axis, index }));
+
+/** The size of a value such as `512KiB`, or NaN for a word. */
+function magnitude(text) {
+  const quantity = /^(-?[\d.]+(?:e[+-]?\d+)?) ?([numkKMGT]?)(i?)[a-zA-Z/%]*$/;
+  const [, number, prefix, binary] = quantity.exec(text) || [];
+  const power = { n: -3, u: -2, m: -1, k: 1, K: 1, M: 2, G: 3, T: 4 }[prefix] || 0;
+  return Number(number) * (binary ? 1024 : 1000) ** power;
+}
+
+/** A sample meets an axis's values in any order, so quantities are sorted. `places` says where each went. */
+function describeAxis({ name, values }, index) {
+  const sizes = values.map(magnitude);
+  const order = [...values.keys()];
+  if (sizes.every(Number.isFinite)) order.sort((a, b) => sizes[a] - sizes[b]);
+  const places = order.slice();
+  order.forEach((value, place) => { places[value] = place; });
+  return { name, index, places, values: order.map((value) => values[value]) };
+}
+
+const axes = data.axes.map(describeAxis);
 
 const models = data.models.map((model) => {
   const none = objectives.map(() => null);
   const rows = model.rows.map(([values, scalars, relative, reason, front], index) => ({
-    index, values, front, scalars: scalars || none, relative: relative || none, error: data.reasons[reason],
+    index,
+    front,
+    values: values.map((value, axis) => axes[axis].places[value]),
+    scalars: scalars || none,
+    relative: relative || none,
+    error: data.reasons[reason],
   }));
   // A point that breaks a constraint may have been measured all the same.
   return { ...model, rows, measured: rows.filter((row) => !row.scalars.includes(null)) };
@@ -38,6 +62,7 @@ const view = {
 };
 
 const valueOn = (axis, row) => axis.values[row.values[axis.index]];
+const pointStatus = (row) => row.error || (row.front ? "On the front" : "Dominated");
 const pointName = (row) =>
   axes.map((axis) => `${axis.name} = ${valueOn(axis, row)}`).join(", ") || view.model.name;
 
