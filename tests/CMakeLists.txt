@@ -20,6 +20,8 @@ target_link_libraries(anesim_tests PRIVATE
 add_dependencies(anesim_tests anesim)
 gtest_discover_tests(anesim_tests DISCOVERY_MODE PRE_TEST)
 
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/extend extend)
+
 if(TARGET anesim_cuda)
   # The tests look for the library beside their program, as anesim does.
   add_custom_command(TARGET anesim_tests POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink

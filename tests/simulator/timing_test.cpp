@@ -180,7 +180,7 @@ TEST(Timing, APlanarTaskRunsBesideAnIndependentMacTask) {
 }
 
 TEST(Arbiter, SharesEqually) {
-  simulator::Arbiter arbiter;
+  simulator::Arbiter arbiter(simulator::arbitration_policy("fair"));
   arbiter.add(Cycles(0), {0, Cycles(0), 100});
   arbiter.add(Cycles(40), {1, Cycles(40), 10});
   EXPECT_EQ(arbiter.next_event(), Cycles(60));
@@ -189,8 +189,62 @@ TEST(Arbiter, SharesEqually) {
   EXPECT_EQ(arbiter.next_event(), Cycles(110));
 }
 
+TEST(Arbiter, OldestFirstPassesOverWhatIsNotReady) {
+  simulator::Arbiter arbiter(simulator::arbitration_policy("oldest-first"));
+  arbiter.add(Cycles(0), {0, Cycles(5), 100});
+  arbiter.add(Cycles(0), {1, Cycles(0), 10});
+  EXPECT_EQ(arbiter.next_event(), Cycles(5));
+  EXPECT_EQ(arbiter.take_finished(Cycles(5)), std::nullopt);
+  EXPECT_EQ(arbiter.next_event(), Cycles(105));
+  EXPECT_EQ(arbiter.take_finished(Cycles(105)), 0);
+  EXPECT_EQ(arbiter.next_event(), Cycles(110));
+}
+
+TEST(Arbiter, WritesLastHoldsAWriteWhileReadsShare) {
+  simulator::Arbiter arbiter(simulator::arbitration_policy("writes-last"));
+  arbiter.add(Cycles(0), {.client = 0, .work = 30, .read = false});
+  arbiter.add(Cycles(20), {.client = 1, .work = 50});
+  arbiter.add(Cycles(20), {.client = 2, .work = 60});
+  EXPECT_EQ(arbiter.next_event(), Cycles(120));
+  EXPECT_EQ(arbiter.take_finished(Cycles(120)), 1);
+  EXPECT_EQ(arbiter.next_event(), Cycles(130));
+  EXPECT_EQ(arbiter.take_finished(Cycles(130)), 2);
+  EXPECT_EQ(arbiter.next_event(), Cycles(140));
+}
+
+/// Gives client n the weight n.
+class ByClient final : public simulator::ArbitrationPolicy {
+ public:
+  void weigh(std::span<simulator::Claim> claims) const override {
+    for (simulator::Claim& claim : claims) claim.weight = claim.client;
+  }
+};
+
+TEST(Arbiter, SharesByWeightAndStopsAPolicyThatServesNobody) {
+  const ByClient policy;
+  simulator::Arbiter arbiter(policy);
+  arbiter.add(Cycles(0), {1, Cycles(0), 30});
+  arbiter.add(Cycles(0), {3, Cycles(0), 30});
+  EXPECT_EQ(arbiter.next_event(), Cycles(40));
+  EXPECT_EQ(arbiter.take_finished(Cycles(40)), 3);
+  EXPECT_EQ(arbiter.next_event(), Cycles(60));
+  EXPECT_THROW(simulator::Arbiter(policy).add(Cycles(0), {0, Cycles(0), 30}), std::logic_error);
+}
+
+TEST(Arbiter, TheTargetNamesThePolicyOfDram) {
+  // The weights and the image are asked for together, and the weights are the older request.
+  const std::string conv = replaced(kConv, "conv extent=4", "conv extent=1");
+  const auto waiting = [&](const std::string& policy) {
+    const traces::Result result =
+        timed(conv, {{"dma.reads_take_turns", "false"}, {"dram.arbitration", policy}});
+    return result.modules[Module::kernel_dma][Cause::dram];
+  };
+  EXPECT_EQ((waiting("fair") - waiting("oldest-first")).count, kWeights);
+  EXPECT_THROW(waiting("lottery"), Error);
+}
+
 TEST(Arbiter, ServesThoseThatTakeTurnsInOrder) {
-  simulator::Arbiter arbiter;
+  simulator::Arbiter arbiter(simulator::arbitration_policy("fair"));
   arbiter.add(Cycles(0), {0, Cycles(0), 100, true});
   arbiter.add(Cycles(0), {1, Cycles(0), 10, true});
   EXPECT_EQ(arbiter.next_event(), Cycles(100));

@@ -1,0 +1,77 @@
+// Each extension alone, and then by its name through the public API.
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "anesim/compiler/ir/text.hpp"
+#include "anesim/driver/anesim.hpp"
+#include "anesim/simulator/engine/arbiter.hpp"
+#include "relu_after_pool.hpp"
+#include "shortest_first.hpp"
+
+namespace anesim {
+namespace {
+
+const std::string kPooled = R"(
+  %x = input : f32 1x16x128x128
+  %r = unary %x fn=relu
+  %y = pool %r fn=max kernel=[2,2] strides=[2,2]
+  output %y
+)";
+
+std::vector<float> values(const Run& done) { return done.outputs.at(0).to_vector<float>(); }
+
+TEST(ExtendPass, SavesALayerAndKeepsEveryValue) {
+  const Model model = Model::from_graph("pooled", compiler::parse_graph(kPooled));
+  const anesim::Run with = run(model, {.random = 1});
+  const anesim::Run without = run(model, {.random = 1, .disable = {"relu-after-pool"}});
+  ASSERT_EQ(with.result.layers.size(), 1);
+  EXPECT_EQ(with.result.layers[0].info.nodes, (std::vector<std::string>{"y", "r"}));
+  EXPECT_EQ(without.result.layers.size(), 2);
+  EXPECT_LT(with.result.engine_cycles, without.result.engine_cycles);
+  EXPECT_EQ(values(with), values(without));
+}
+
+TEST(ExtendPass, LeavesASharedReluAndSaysWhy) {
+  const compiler::Graph graph = compiler::parse_graph(kPooled + "output %r");
+  const isa::Target target;
+  compiler::Remarks remarks;
+  EXPECT_EQ(print_graph(compiler::relu_after_pool(graph, {target, remarks})), print_graph(graph));
+  ASSERT_EQ(remarks.all().size(), 1);
+  EXPECT_EQ(remarks.all()[0].outcome, isa::Outcome::missed);
+}
+
+TEST(ExtendPolicy, LetsAShortTransferOvertake) {
+  const simulator::ShortestFirst policy;
+  simulator::Arbiter arbiter(policy);
+  arbiter.add(Cycles(0), {.client = 0, .ready = Cycles(0), .work = 100});
+  arbiter.add(Cycles(40), {.client = 1, .ready = Cycles(40), .work = 10});
+  EXPECT_EQ(arbiter.next_event(), Cycles(50));
+  EXPECT_EQ(arbiter.take_finished(Cycles(50)), 1);
+  EXPECT_EQ(arbiter.next_event(), Cycles(110));
+}
+
+TEST(ExtendPolicy, ChangesTimeAndNotTraffic) {
+  const Model model = Model::load("resnet50");
+  const traces::Result fair = run(model).result;
+  const traces::Result shortest =
+      run(model, {.set = {{"dram.arbitration", "shortest-first"}}}).result;
+  EXPECT_NE(shortest.engine_cycles, fair.engine_cycles);
+  EXPECT_EQ(shortest.dram_read_bytes(), fair.dram_read_bytes());
+}
+
+TEST(ExtendFormat, BeatsOneMaskOnVerySparseWeightsAndKeepsEveryValue) {
+  const std::string table = testing::TempDir() + "anesim-extend-gemv.csv";
+  std::ofstream(table) << "gemv,1,256,1024\n";
+  const auto stored_as = [model = Model::load(table)](const std::string& format) {
+    return run(model, {.target = "research", .random = 1, .weight_format = format, .prune = "98%"});
+  };
+  const anesim::Run two = stored_as("two-masks");
+  const anesim::Run one = stored_as("mask");
+  EXPECT_EQ(two.result.layers.at(0).info.weight_format, "two-masks");
+  EXPECT_LT(two.result.layers.at(0).info.weight_bytes, one.result.layers.at(0).info.weight_bytes);
+  EXPECT_EQ(values(two), values(stored_as("fp16")));
+}
+
+}  // namespace
+}  // namespace anesim
