@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks formatting, lint and types in every language. It needs a configured build/.
+# Checks formatting, lint and types in every language. It needs build/ as scripts/test.sh leaves it.
 # With file names as arguments, clang-tidy looks at those only.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -13,13 +13,16 @@ files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-16 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck
 "$tools/bin/ruff" check .
 "$tools/bin/ruff" format --check .
-"$tools/bin/mypy" scripts
+"$tools/bin/mypy"
 
 # Debian's Node modules are here, where a Node from elsewhere does not look.
 export NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs
 files '*.js' | xargs eslint -f unix
 # A page's scripts share one scope, so names are checked with all of them together.
-cat traces/report/{common,run}/*.js | eslint -f unix --stdin --rule '{no-undef: 2, no-unused-vars: 2}'
+for page in traces/report/*/*.html; do
+  cat traces/report/common/*.js "$(dirname "$page")"/*.js |
+    eslint -f unix --stdin --rule '{no-undef: 2, no-unused-vars: 2}'
+done
 files '*.css' | xargs node traces/report/lint_css.js
 files '*.html' | xargs tidy -quiet -errors --drop-empty-elements no
 

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(
-  g++ cmake ninja-build ccache pkg-config
+  g++ cmake ninja-build ccache pkg-config python3-dev python3-venv
   libsystemc-dev libboost-graph-dev libyaml-cpp-dev libcli11-dev libspdlog-dev libhwy-dev
   libonnx-dev libprotobuf-dev nlohmann-json3-dev libxxhash-dev libsqlite3-dev libgtest-dev
 )

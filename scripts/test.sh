@@ -3,8 +3,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages="libonnx-testdata python3-venv chromium chromium-driver gtkwave"
+packages="libonnx-testdata chromium chromium-driver gtkwave"
 EXTRA_PACKAGES="$packages ${EXTRA_PACKAGES:-}" TARGET=all scripts/setup.sh "$@"
-ctest --preset release --parallel "$(getconf _NPROCESSORS_ONLN)"
+# The extension needs nanobind from the environment, which needs the packages above.
 scripts/python_env.sh
+cmake --preset release --log-level=WARNING -DANESIM_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
+cmake --build --preset release
+ctest --preset release --parallel "$(getconf _NPROCESSORS_ONLN)"
 build/venv/bin/pytest

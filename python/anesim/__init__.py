@@ -1,0 +1,34 @@
+"""A compiler and simulator for a Neural Engine style accelerator.
+
+>>> import anesim
+>>> anesim.run("resnet50", set={"sram.size": "4MiB"}).latency_us
+"""
+
+from . import _core
+from ._api import Program, compile, run, verify  # noqa: A004
+from ._core import Error, build_hash
+from ._model import Model
+from ._options import Options
+from ._results import Result, SweepResult, Verification
+from ._sweep import sweep
+from ._target import Target
+from ._weights import Layer, Weights
+
+__version__ = _core.version()
+__all__ = [
+    "Error",
+    "Layer",
+    "Model",
+    "Options",
+    "Program",
+    "Result",
+    "SweepResult",
+    "Target",
+    "Verification",
+    "Weights",
+    "build_hash",
+    "compile",
+    "run",
+    "sweep",
+    "verify",
+]

@@ -1,0 +1,154 @@
+// Models, targets, options and programs, and the calls that take them.
+#include <nanobind/stl/tuple.h>
+
+#include "anesim/base/bundled.hpp"
+#include "anesim/driver/steps.hpp"
+#include "anesim/driver/verify.hpp"
+#include "anesim/isa/assembly.hpp"
+#include "anesim/traces/json.hpp"
+#include "anesim/traces/summary.hpp"
+#include "bindings.hpp"
+
+namespace anesim::python {
+namespace {
+
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+std::vector<isa::Setting> settings_from(const Pairs& pairs) {
+  std::vector<isa::Setting> settings;
+  for (const auto& [key, value] : pairs) settings.push_back({key, value});
+  return settings;
+}
+
+Pairs keys_of(const isa::Target& target) {
+  Pairs pairs;
+  for (const auto& [key, value] : isa::settings_of(target)) pairs.emplace_back(key, value);
+  return pairs;
+}
+
+/// The JSON, the summary and the outputs.
+auto parts_of(const Run& run) {
+  return std::tuple(traces::format_json(run.result),
+                    traces::format_summary(run.result) + '\n' + traces::format_findings(run.result),
+                    run.outputs);
+}
+
+/// Python holds a target as its keys.
+void bind_targets(nb::module_& module) {
+  module.def("load_target", [](const std::string& name, const Pairs& set) {
+    return keys_of(isa::load_target(name, settings_from(set)));
+  });
+  module.def("resolve_target",
+             [](const Pairs& keys) { return keys_of(isa::target_from(settings_from(keys))); });
+  module.def("format_target", [](const Pairs& keys) {
+    return isa::format_target(isa::target_from(settings_from(keys)));
+  });
+  module.def("bundled_names", bundled_names);
+}
+
+void bind_options(nb::module_& module) {
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<>())
+      .def_rw("target", &Options::target)
+      .def_rw("dims", &Options::dims)
+      .def_rw("shapes", &Options::shapes)
+      .def_rw("inputs", &Options::inputs)
+      .def_rw("random", &Options::random)
+      .def_rw("policy", &Options::policy)
+      .def_rw("disable", &Options::disable)
+      .def_rw("threads", &Options::threads)
+      .def_rw("states", &Options::states)
+      .def_rw("schedule", &Options::schedule)
+      .def_rw("save_schedule", &Options::save_schedule)
+      .def_rw("values", &Options::values)
+      .def_rw("weight_format", &Options::weight_format)
+      .def_rw("prune", &Options::prune)
+      .def_rw("weights", &Options::weights)
+      .def_rw("weights_text", &Options::weights_text)
+      .def_rw("activation_format", &Options::activation_format)
+      .def_rw("traces", &Options::traces)
+      .def_rw("dram_trace", &Options::dram_trace)
+      .def_rw("report", &Options::report)
+      .def_rw("trace_layers", &Options::trace_layers)
+      .def("set_keys", [](Options& self, const Pairs& set) { self.set = settings_from(set); })
+      .def("set_target", [](Options& self, const Pairs& keys) {
+        self.resolved_target = isa::target_from(settings_from(keys));
+      });
+}
+
+void bind_model(nb::module_& module) {
+  const nb::call_guard<LongCall> long_call;
+  nb::class_<Model>(module, "Model")
+      .def_static("load", Model::load, long_call)
+      .def_static("from_bytes",
+                  [](const std::string& name, const nb::bytes& onnx) {
+                    return Model::from_bytes(name, Storage::copy_of({onnx.c_str(), onnx.size()}));
+                  })
+      .def_prop_ro("name", &Model::name)
+      .def_prop_ro("hash", &Model::hash)
+      .def_prop_ro("data_files", &Model::data_files)
+      .def(
+          "input_names",
+          [](const Model& self, const Options& options) {
+            const compiler::Graph graph = import_model(self, options).graph;
+            std::vector<std::string> found;
+            for (const compiler::NodeId input : graph.inputs) found.push_back(graph[input].name);
+            return found;
+          },
+          long_call)
+      .def("compile", compile, long_call)
+      .def(
+          "run",
+          [](const Model& self, const Options& options) { return parts_of(run(self, options)); },
+          long_call)
+      .def(
+          "verify",
+          [](const Model& self, const Options& options, const std::string& backend,
+             std::optional<double> relative_l2, std::optional<double> cosine,
+             std::optional<double> max_error) {
+            const verify::Tolerances usual;
+            const verify::Report report = verify_model(
+                self, options,
+                {backend,
+                 {relative_l2.value_or(usual.relative_l2), cosine.value_or(usual.cosine),
+                  max_error.value_or(usual.max_error)}});
+            return std::pair(verify::format_json(report), verify::format_report(report));
+          },
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), long_call);
+}
+
+void bind_program(nb::module_& module) {
+  using isa::Program;
+  const nb::call_guard<LongCall> long_call;
+  nb::class_<Program>(module, "Program")
+      .def_static("load", load_program, long_call)
+      .def_ro("model", &Program::model)
+      .def_prop_ro("target", [](const Program& self) { return keys_of(self.target); })
+      .def_prop_ro("tasks", [](const Program& self) { return self.tasks.size(); })
+      .def_prop_ro("input_names",
+                   [](const Program& self) {
+                     std::vector<std::string> found;
+                     for (const isa::Binding& input : self.inputs) found.push_back(input.name);
+                     return found;
+                   })
+      .def("save", save_program, long_call)
+      .def(
+          "disassemble", [](const Program& self) { return isa::disassemble(self); }, long_call)
+      .def("explain", [](const Program& self) { return traces::format_remarks(self.remarks); })
+      .def(
+          "run",
+          [](const Program& self, const Options& options) { return parts_of(run(self, options)); },
+          long_call);
+  module.def("is_program_file", is_program_file);
+}
+
+}  // namespace
+
+void bind_driver(nb::module_& module) {
+  bind_targets(module);
+  bind_options(module);
+  bind_program(module);
+  bind_model(module);
+}
+
+}  // namespace anesim::python
