@@ -1,6 +1,4 @@
 // A sweep's store, and the evaluator that Dask workers run.
-#include <nanobind/stl/tuple.h>
-
 #include <chrono>
 
 #include "anesim/driver/sweep/sweep.hpp"
@@ -22,16 +20,12 @@ std::vector<sweep::Point> points_from(const Points& pairs) {
   return points;
 }
 
-/// Signals are heard between points and not through an InterruptScope, which the forked workers
-/// would inherit without an interpreter that they may use.
 int64_t run_points(Sweep& self, const Points& points, int jobs, bool retry,
                    const nb::callable& progress) {
   const auto report = [&](const sweep::Progress& state) {
     const nb::gil_scoped_acquire held;
-    check_signals();
     progress(state.done, state.total);
   };
-  const nb::gil_scoped_release released;
   return self.run(points_from(points), {jobs, retry, report});
 }
 
@@ -103,7 +97,7 @@ void bind_sweeps(nb::module_& module) {
              for (const auto& [model, values] : self.grid()) points.emplace_back(model, values);
              return points;
            })
-      .def("run", run_points)
+      .def("run", run_points, long_call)
       .def(
           "missing",
           [](const Sweep& self, const Points& points, bool retry) {

@@ -1,0 +1,7 @@
+# A program that uses an installed anesim. Configure it with -DCMAKE_PREFIX_PATH=INSTALL_PREFIX.
+cmake_minimum_required(VERSION 3.25)
+project(cycles LANGUAGES CXX)
+
+find_package(anesim REQUIRED)
+add_executable(cycles main.cpp)
+target_link_libraries(cycles PRIVATE anesim::anesim)
