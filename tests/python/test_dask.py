@@ -1,10 +1,10 @@
 """Sweeps on a real Dask cluster of local processes."""
 
+import contextlib
 import os
 import signal
 import sqlite3
 
-import dask
 import onnx
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
@@ -16,9 +16,7 @@ LOOPBACK = "127.0.0.1"
 
 @pytest.fixture(scope="module")
 def cluster_client(tmp_path_factory):
-    # One death is then enough for Dask to give up on every task that the worker had queued.
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -38,36 +36,18 @@ def client(cluster_client):
     return cluster_client
 
 
-def test_a_killed_worker_loses_and_repeats_no_row(client, product, tmp_path):
-    keys = {"models": [product, "resnet18"], "space": {"engine.cores": range(1, 13)}}
-    workers = client.run(os.getpid)
-    counts = []
+@contextlib.contextmanager
+def crashing(client, allowed_failures, once=None):
+    """Kills the worker that starts a point with three cores. The file `once` ends that."""
 
-    def kill_one(done, _total):
-        counts.append(done)
-        if done == 13:
-            os.kill(min(workers.values()), signal.SIGKILL)
-
-    result = anesim.sweep(keys, tmp_path, client=client, progress=kill_one)
-    client.wait_for_workers(2, timeout=120)
-    assert len(set(client.run(os.getpid).values()) & set(workers.values())) == 1
-    assert counts == list(range(1, 25))
-    assert not any(row["error"] for row in result.rows)
-    assert result.rows == anesim.sweep(keys).rows
-    with sqlite3.connect(tmp_path / "results.sqlite") as store:
-        assert store.execute("select count(*) from points").fetchone() == (24,)
-    assert anesim.sweep(keys, tmp_path).computed == 0
-
-
-def test_only_the_point_that_kills_workers_is_an_error(client, product, tmp_path):
-    class Poison(WorkerPlugin):
-        """Makes the worker crash on the point with three cores."""
-
+    class Crash(WorkerPlugin):
         def setup(self, worker):  # noqa: ARG002
             self.real = real = anesim._core.Evaluator.__call__
 
             def crash(evaluator, job, timeout):
-                if '"engine.cores":"3"' in job:
+                if '"engine.cores":"3"' in job and not (once and once.exists()):
+                    if once:
+                        once.touch()
                     os.kill(os.getpid(), signal.SIGKILL)
                 return real(evaluator, job, timeout)
 
@@ -76,12 +56,36 @@ def test_only_the_point_that_kills_workers_is_an_error(client, product, tmp_path
         def teardown(self, worker):  # noqa: ARG002
             anesim._core.Evaluator.__call__ = self.real
 
-    keys = {"models": product, "space": {"engine.cores": range(1, 9)}}
-    client.register_plugin(Poison(), "poison")
+    client.cluster.scheduler.allowed_failures = allowed_failures
+    client.register_plugin(Crash(), "crash")
     try:
-        rows = anesim.sweep(keys, tmp_path, client=client).rows
+        yield
     finally:
-        client.unregister_worker_plugin("poison")
+        client.unregister_worker_plugin("crash")
+
+
+# With no failures allowed, Dask gives up on every task that the worker had queued.
+@pytest.mark.parametrize("allowed_failures", [3, 0])
+def test_a_killed_worker_loses_and_repeats_no_row(client, tmp_path, allowed_failures):
+    keys = {"models": "resnet18", "space": {"engine.cores": range(1, 13)}}
+    before = set(client.run(os.getpid).values())
+    counts = []
+    with crashing(client, allowed_failures, once=tmp_path / "killed"):
+        result = anesim.sweep(keys, tmp_path, client=client, progress=lambda n, _: counts.append(n))
+    client.wait_for_workers(2, timeout=120)
+    assert len(before - set(client.run(os.getpid).values())) == 1
+    assert counts == list(range(1, 13))
+    assert not any(row["error"] for row in result.rows)
+    assert result.rows == anesim.sweep(keys).rows
+    with contextlib.closing(sqlite3.connect(tmp_path / "results.sqlite")) as store:
+        assert store.execute("select count(*) from points").fetchone() == (12,)
+    assert anesim.sweep(keys, tmp_path).computed == 0
+
+
+def test_only_the_point_that_kills_workers_is_an_error(client, product, tmp_path):
+    keys = {"models": product, "space": {"engine.cores": range(1, 9)}}
+    with crashing(client, allowed_failures=0):
+        rows = anesim.sweep(keys, tmp_path, client=client).rows
     assert [row["engine.cores"] for row in rows if row["error"]] == [3]
     assert "killing its worker" in rows[2]["error"]
     retried = anesim.sweep(keys, tmp_path, client=client, retry=True)

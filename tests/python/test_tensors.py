@@ -48,8 +48,8 @@ def test_any_dlpack_producer_is_taken(integers):
     x = integers(3, 4).T
 
     class Foreign:
-        __dlpack__ = x.__dlpack__
-        __dlpack_device__ = x.__dlpack_device__
+        def __dlpack__(self, **keywords):
+            return x.__dlpack__(**keywords)
 
     assert np.shares_memory(to_tensor(Foreign(), "x").numpy(), x)
 
