@@ -36,6 +36,10 @@ endif()
 if(ANESIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  # Built here too, so that it is compiled and linted without an install.
+  add_library(find_package_example OBJECT examples/find_package/main.cpp)
+  anesim_options(find_package_example)
+  target_link_libraries(find_package_example PRIVATE anesim::anesim)
 endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/anesim)

@@ -1,5 +1,6 @@
 // Prints the engine cycles of ResNet-50 on the m1 target.
 #include <anesim/driver/anesim.hpp>
+
 #include <iostream>
 
 int main() {

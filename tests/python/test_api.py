@@ -1,8 +1,10 @@
 """Compile, run, verify and Target, against NumPy and the command line."""
 
+import contextlib
 import json
 import pickle
 import signal
+import sqlite3
 import subprocess
 import time
 
@@ -111,27 +113,40 @@ def test_a_damaged_model_is_refused():
         anesim.run(b"\xff\xfe")
 
 
-@pytest.mark.parametrize(
-    "work",
-    [
-        lambda: anesim.compile("llama-prefill", policy="best"),
-        lambda: anesim.run("vit-b16", random=0),
-        lambda: anesim.verify("resnet50"),
-        lambda: anesim.sweep(models="resnet50", space={"engine.cores": range(1, 65)}, jobs=1),
-    ],
-    ids=["compile", "run", "verify", "sweep"],
-)
-def test_ctrl_c_stops_long_work(work, product):
-    before = anesim.run(product)
+@contextlib.contextmanager
+def ctrl_c():
+    """Expects Ctrl-C's handler, run half a second from now, to end the block."""
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    # Processor time, so that a busy machine cannot fail the test.
-    start = time.process_time()
     signal.setitimer(signal.ITIMER_REAL, 0.5)
     try:
         with pytest.raises(KeyboardInterrupt):
-            work()
+            yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda: anesim.compile("llama-prefill", policy="best", dims={"seq": 2048}),
+        lambda: anesim.run("vit-b16", random=0),
+        lambda: anesim.verify("resnet50"),
+    ],
+    ids=["compile", "run", "verify"],
+)
+def test_ctrl_c_stops_long_work(work, product):
+    before = anesim.run(product)
+    # Processor time, so that a busy machine cannot fail the test.
+    start = time.process_time()
+    with ctrl_c():
+        work()
     assert time.process_time() - start < 2
     assert anesim.run(product) == before
+
+
+def test_ctrl_c_stops_a_sweep(tmp_path):
+    with ctrl_c():
+        anesim.sweep(out=tmp_path, models="resnet50", space={"engine.cores": range(1, 65)}, jobs=1)
+    with contextlib.closing(sqlite3.connect(tmp_path / "results.sqlite")) as store:
+        assert store.execute("select count(*) from points").fetchone()[0] < 64

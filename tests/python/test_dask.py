@@ -111,7 +111,7 @@ def test_external_weights_reach_workers_that_cannot_see_them(
 
 def test_a_slow_point_times_out(client):
     result = anesim.sweep(
-        models="llama-prefill", set={"policy": "best"}, timeout=0.2, client=client
+        models="llama-prefill", set={"policy": "best", "dim.seq": 2048}, timeout=0.2, client=client
     )
     assert "timeout of 0.2 s" in result.rows[0]["error"]
 
@@ -125,3 +125,16 @@ def test_another_build_is_refused(client, product, monkeypatch):
 def test_a_search_is_the_same_on_a_cluster(client, product):
     keys = {"models": product, "space": {"engine.cores": range(1, 65)}}
     assert anesim.sweep(keys, trials=20, client=client).rows == anesim.sweep(keys, trials=20).rows
+
+
+def test_a_stopped_sweep_leaves_the_cluster_clean_and_resumes(client, product, tmp_path):
+    def stop(done, _total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    keys = {"models": product, "space": {"engine.cores": range(1, 33)}}
+    with pytest.raises(KeyboardInterrupt):
+        anesim.sweep(keys, tmp_path, client=client, progress=stop)
+    plugins = client.run(lambda dask_worker: list(dask_worker.plugins))
+    assert "anesim" not in str(plugins)
+    assert anesim.sweep(keys, tmp_path, client=client).computed == 29
