@@ -18,11 +18,16 @@ files '*.sh' .ci/run | xargs shellcheck
 # Debian's Node modules are here, where a Node from elsewhere does not look.
 export NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs
 files '*.js' | xargs eslint -f unix
-# A page's scripts share one scope, so names are checked with all of them together.
-for page in traces/report/*/*.html; do
-  cat traces/report/common/*.js "$(dirname "$page")"/*.js |
-    eslint -f unix --stdin --rule '{no-undef: 2, no-unused-vars: 2}'
-done
+# A page's scripts share one scope, so names are checked with each page as a block after the common
+# scripts. A common function is then unused only if no page uses it.
+{
+  cat traces/report/common/*.js
+  for page in traces/report/*/*.html; do
+    echo '{'
+    cat "$(dirname "$page")"/*.js
+    echo '}'
+  done
+} | eslint -f unix --stdin --rule '{no-undef: 2, no-unused-vars: 2, no-inner-declarations: 0}'
 files '*.css' | xargs node traces/report/lint_css.js
 files '*.html' | xargs tidy -quiet -errors --drop-empty-elements no
 
