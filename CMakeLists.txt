@@ -4,6 +4,7 @@ project(anesim VERSION 0.1.0 LANGUAGES CXX
 
 option(ANESIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ANESIM_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(ANESIM_PYTHON "Build the Python extension, which needs nanobind" OFF)
 option(ANESIM_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -28,10 +29,17 @@ add_subdirectory(traces)
 add_subdirectory(simulator)
 add_subdirectory(verify)
 add_subdirectory(driver)
+if(ANESIM_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(ANESIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  # Built here too, so that it is compiled and linted without an install.
+  add_library(find_package_example OBJECT examples/find_package/main.cpp)
+  anesim_options(find_package_example)
+  target_link_libraries(find_package_example PRIVATE anesim::anesim)
 endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/anesim)
