@@ -98,7 +98,7 @@ std::string format_comparison(const FormatComparison& comparison) {
       "{}\nSizes are shares of fp16's, with each matrix as one tile; --json gives bytes.\n{}",
       format_table(rows, "l" + std::string(header.size() - 1, 'r')),
       estimated
-          ? "The model has no weights, so sparse sizes are estimates from the stated density.\n"
+          ? "Some weights have no values, so sparse sizes are estimates from the stated density.\n"
           : "");
 }
 

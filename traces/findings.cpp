@@ -191,6 +191,22 @@ Finding host_fallbacks(const Result& result) {
   return finding;
 }
 
+/// A format that was asked for and had no effect should not need --explain to be noticed.
+void add_unused_formats(const Result& result, std::vector<Finding>& findings) {
+  const auto unused = [](const isa::Remark& remark) {
+    return remark.rule == "expanded" || remark.rule == "integer-weights";
+  };
+  const auto first = std::ranges::find_if(result.remarks, unused);
+  if (first == result.remarks.end()) return;
+  const auto count = std::ranges::count_if(result.remarks, unused);
+  findings.push_back(
+      {"weights",
+       fmt::format("The weight format has no effect on the traffic of {}. For {}, {}.",
+                   count == 1 ? "one layer" : fmt::format("{} layers", count),
+                   join(first->nodes, ", "), first->message),
+       first->remedy});
+}
+
 }  // namespace
 
 std::vector<int64_t> largest_layers(const Result& result,
@@ -216,6 +232,7 @@ std::vector<Finding> findings_of(const Result& result) {
     findings.push_back(utilisation(result));
   }
   if (result.compulsory_bytes > Bytes(0)) findings.push_back(traffic(result));
+  add_unused_formats(result, findings);
   findings.push_back(host_fallbacks(result));
   return findings;
 }

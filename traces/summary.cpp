@@ -154,7 +154,7 @@ std::string format_summary(const Result& result) {
   return fmt::format(
       "{} on {}\n{}{}", printable(result.model), printable(target.name), format_table(rows, "lrl"),
       result.has_estimated_sizes()
-          ? "The model has no weights, so sparse sizes are estimates from the stated density.\n"
+          ? "Some weights have no values, so sparse sizes are estimates from the stated density.\n"
           : "");
 }
 

@@ -152,7 +152,8 @@ class Emitter {
 
   void add_constant(int buffer, bool weights) {
     const Node& node = graph_[network_.buffers[buffer].node];
-    isa::Constant constant{node.name, schedule_.buffers[buffer].dram, network_.dense_size(buffer)};
+    isa::Constant constant{node.weight_name(), schedule_.buffers[buffer].dram,
+                           network_.dense_size(buffer)};
     if (weights) constant.data = node.constant.value().cast(network_.buffers[buffer].dtype).bytes();
     program_.constants.push_back(std::move(constant));
   }

@@ -67,7 +67,7 @@ class TaskEmitter {
     if (const isa::Operand* kernel = task.find(isa::Role::kernel);
         kernel != nullptr && !kernel->chunks.empty()) {
       const Node& node = network_.graph[network_.layers[step.layers[member]].node];
-      chunks_.add_chunks(task, *node.weights, network_.graph[node.inputs[1]].name);
+      chunks_.add_chunks(task, *node.weights, network_.graph[node.inputs[1]].weight_name());
     }
     std::vector<isa::Access> accesses = isa::accesses_of(task);
     window_.add_waits(accesses, task.waits);

@@ -32,10 +32,13 @@ NodeId Builder::append(Node node) {
 
 NodeId Builder::fold(const Node& node) {
   const std::optional<Quantised> form = stored_form(graph_, node);
+  const NodeId largest =
+      std::ranges::max(node.inputs, {}, [&](NodeId input) { return graph_[input].size(); });
+  const std::string weight = graph_[largest].weight_name();
   std::vector<Constant> values;
   for (const NodeId input : node.inputs) {
     if (!graph_[input].constant.has_value())
-      return constant(node.type, graph_[input].constant.stored_as(form));
+      return constant(node.type, graph_[input].constant.stored_as(form).folded_from(weight));
     values.push_back(graph_[input].constant);
   }
   const auto compute = [node, values] {
@@ -45,7 +48,8 @@ NodeId Builder::fold(const Node& node) {
     return evaluate_node(node, tensors);
   };
   const bool seeded = !std::ranges::all_of(values, &Constant::is_known);
-  return constant(node.type, Constant::deferred(compute, seeded).stored_as(form));
+  return constant(node.type,
+                  Constant::deferred(compute, seeded).stored_as(form).folded_from(weight));
 }
 
 NodeId Builder::add(Op op, std::vector<NodeId> inputs, Attrs attrs) {

@@ -24,6 +24,12 @@ Constant Constant::stored_as(std::optional<Quantised> form) const {
   return constant;
 }
 
+Constant Constant::folded_from(std::string weight) const {
+  Constant constant = *this;
+  constant.source_ = std::move(weight);
+  return constant;
+}
+
 Tensor Constant::value() const {
   expect(state_ != nullptr, "the node is not a constant");
   if (!has_value()) {

@@ -36,6 +36,10 @@ class Constant {
   const Quantised* quantised() const { return quantised_.get(); }
   Constant stored_as(std::optional<Quantised> form) const;
 
+  /// Of the model's weight that it was folded from, if it was.
+  const std::string& source() const { return source_; }
+  Constant folded_from(std::string weight) const;
+
  private:
   struct State {
     std::function<Tensor()> compute;
@@ -47,6 +51,7 @@ class Constant {
 
   std::shared_ptr<State> state_;
   std::shared_ptr<const Quantised> quantised_;
+  std::string source_;
 };
 
 /// An already-compressed constant, whose value is `(codes - zero) * scale`.

@@ -107,6 +107,10 @@ struct Node {
   }
   /// Whether a product sums in int32. Its arguments are then read with a scale of 1.
   bool sums_integers() const { return attrs.has("integer"); }
+  /// What the model calls a constant's weight.
+  const std::string& weight_name() const {
+    return constant.source().empty() ? name : constant.source();
+  }
   NodeId gain() const { return inputs[arguments().size()]; }
   NodeId offset() const { return inputs.back(); }
 

@@ -14,6 +14,7 @@ std::vector<std::string> names_of(const Graph& graph, const Node& product) {
   std::vector<std::string> found = graph.source_names(product);
   found.push_back(graph.label(product));
   found.push_back(graph[product.inputs[1]].name);
+  found.push_back(graph[product.inputs[1]].weight_name());
   return found;
 }
 
@@ -62,7 +63,7 @@ class Compressor {
       stored = std::make_shared<const StoredWeights>(
           store_weights(graph_, product, choice, context_.target));
       constant = node.inputs[1];
-      if (stored->coded && (stored->lossy || !stored->format.is_lossless())) {
+      if (stored->coded && (stored->lossy || weight.constant.quantised() != nullptr)) {
         b.set_origin(weight.name, {});
         constant = b.constant(weight.type, decoded(stored, weight.constant));
       }
@@ -151,9 +152,9 @@ class Compressor {
       context_.remarks.missed(
           "weight-format", nodes,
           {fmt::format(
-               "with {:.1f}% zeros, no lossless format that {} streams is faster than dense", zeros,
-               target.name),
-           "", dense});
+               "with {:.1f}% zeros{}, no sparse format that {} streams is faster than dense", zeros,
+               stored.coded ? "" : " as stated", target.name),
+           "add zeros with --prune", dense});
     } else if (stored.lossy) {
       context_.remarks.missed("weight-format", nodes,
                               {"it is pruned but stored dense, which saves nothing",

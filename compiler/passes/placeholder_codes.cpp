@@ -73,7 +73,8 @@ class Placeholders {
     block[weight_channel_axis(b, product)] = 1;
     return b.append({.op = Op::constant,
                      .type = weight.type,
-                     .constant = absent.stored_as(Quantised{absent, absent, absent, block}),
+                     .constant = absent.stored_as(Quantised{absent, absent, absent, block})
+                                     .folded_from(weight.weight_name()),
                      .name = weight.name});
   }
 

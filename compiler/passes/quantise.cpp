@@ -91,7 +91,8 @@ std::optional<IntegerWeight> integer_weight(Builder& b, const Node& product,
 
   b.set_origin(weight.name, {});
   const NodeId scale = channel_scales(b, product, weight, *form);
-  const NodeId codes = b.constant({form->dtype, weight.shape()}, form->codes);
+  const NodeId codes =
+      b.constant({form->dtype, weight.shape()}, form->codes.folded_from(weight.weight_name()));
   // Narrow codes take a byte each where the target would expand them to two.
   const bool packed =
       form->bits < 8 &&
@@ -225,8 +226,8 @@ class Quantiser {
       detail.message = "its weight's scale changes within a sum";
       detail.remedy = "quantise its weight per tensor or per output channel";
     } else if (reads_codes) {
-      detail.message = "its second operand is not quantised";
-      detail.remedy = "quantise it too";
+      detail.message = "its second operand has no codes with a scale for each output channel";
+      detail.remedy = "quantise it too, per tensor or per output channel";
     }
     detail.message += ", so it multiplies in fp16";
     remarks_.missed("int8-product", {b.graph().label(node)}, std::move(detail));

@@ -118,21 +118,27 @@ StoredWeights store_weights(const Graph& graph, const Node& product, const Weigh
 
   const Quantised* form = weight.constant.quantised();
   const auto codes = form != nullptr ? own_codes(*form, stored.layout) : std::nullopt;
-  if (codes && !pruned && (choice.format.empty() || automatic)) {
-    stored.format = WeightFormat::of(*codes);
+  std::function<Tensor()> values = [constant = weight.constant, layout = stored.layout] {
+    return layout.to_matrix(constant.value());
+  };
+  std::optional<StoredWeights> own;
+  if (codes) {
+    StoredWeights kept{.layout = stored.layout, .format = WeightFormat::of(*codes)};
     if (weight.constant.has_value())
-      stored.coded = [own = *form, layout = stored.layout] { return own_matrix(own, layout); };
-    measure(stored, nullptr, target);
-    return stored;
+      kept.coded = [source = *form, layout = stored.layout] { return own_matrix(source, layout); };
+    measure(kept, nullptr, target);
+    if (!pruned && choice.format.empty()) return kept;
+    // Block scales are rounded when decoded, and a lossless format must keep those bits.
+    values = [kept] { return isa::weights_of(kept.format, kept.coded()); };
+    if (!pruned) own = kept;
   }
 
   if (!choice.format.empty() && !automatic) stored.format = WeightFormat::parse(choice.format);
   stored.lossy = pruned || !stored.format.is_lossless();
   // Every lossless format codes a matrix alike, so `auto` can change the format afterwards.
   if (weight.constant.has_value()) {
-    stored.coded = [constant = weight.constant, layout = stored.layout, format = stored.format,
-                    pruning = stored.pruning] {
-      const Tensor matrix = layout.to_matrix(constant.value());
+    stored.coded = [values, format = stored.format, pruning = stored.pruning] {
+      const Tensor matrix = values();
       return isa::fit(format, pruning.density() < 1 ? isa::prune(matrix, pruning) : matrix);
     };
   }
@@ -156,7 +162,7 @@ StoredWeights store_weights(const Graph& graph, const Node& product, const Weigh
     measure(other, matrix ? &*matrix : nullptr, target);
     if (cycles(other) < cycles(stored)) stored = other;
   }
-  return stored;
+  return own && cycles(*own) <= cycles(stored) ? *own : stored;
 }
 
 }  // namespace anesim::compiler

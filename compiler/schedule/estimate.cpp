@@ -11,6 +11,9 @@ Estimate estimate(const isa::Task& task, bool double_buffered, const isa::Target
     tile.out.origin[axis] +=
         (ceil_div(task.region.extent[axis], task.tile[axis]) - 1) / 2 * task.tile[axis];
   }
+  // The first tile of a row starts on a burst. The second shows whether the others do.
+  if (task.region.extent[isa::kW] >= 2 * task.tile[isa::kW])
+    tile.out.origin[isa::kW] = task.region.origin[isa::kW] + task.tile[isa::kW];
   const auto steps = static_cast<double>(grid.steps());
   const isa::Cost work = isa::work_cost(task, tile, target);
   const double step = std::max(work.unit, work.banks).real();

@@ -54,7 +54,38 @@ std::vector<isa::Setting> settings_of(const Arguments& arguments) {
   return settings;
 }
 
+/// Refuses an output that would replace an input or another output.
+void check_outputs(const Arguments& a) {
+  std::map<std::filesystem::path, std::string_view> uses;
+  const auto add = [&](std::string_view flag, const std::string& path, bool written) {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    if (path.empty() || path == "-" ||
+        (fs::exists(path, ignored) ? !fs::is_regular_file(path, ignored) : !written))
+      return;
+    const auto [other, is_new] =
+        uses.emplace(fs::weakly_canonical(fs::absolute(path), ignored), flag);
+    if (!is_new && written)
+      refuse("{} and {} are both {}; give {} another file", other->second, flag, path, flag);
+  };
+  add("the model", a.subject, false);
+  add("--target", a.target, false);
+  add("--weights", a.weights, false);
+  for (const std::string& input : a.inputs)
+    add("--input", input.substr(input.find('=') + 1), false);
+  add("--save-schedule", a.save_schedule, true);
+  add("--schedule", a.schedule == a.save_schedule ? "" : a.schedule, false);
+  for (const std::string& trace : a.traces) add("--trace", trace, true);
+  for (const auto& [flag, path] : {std::pair("--json", a.json),
+                                   {"--csv", a.csv},
+                                   {"--report", a.report},
+                                   {"--dram-trace", a.dram_trace},
+                                   {"-o", a.output}})
+    add(flag, path, true);
+}
+
 Options options_of(const Arguments& arguments) {
+  check_outputs(arguments);
   Options options;
   if (!arguments.target.empty()) options.target = arguments.target;
   if (!arguments.policy.empty()) options.policy = arguments.policy;

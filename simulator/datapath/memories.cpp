@@ -70,7 +70,8 @@ Memories::Memories(const isa::Program& program) : numerics_(program.target.numer
     if (constant.data.size() != constant.size.count) {
       refuse(
           "the program has no values for the weight '{}', so it can be timed but not evaluated; "
-          "compile a model that has its weights, or add --random SEED",
+          "compile it again from a model that has its weights or with --random SEED, and without "
+          "--activation-format int8",
           constant.name);
     }
     std::copy_n(constant.data.data(), constant.data.size(),

@@ -27,6 +27,22 @@ TEST_F(Cli, RunsTheBundledCnnsWhollyOnTheEngine) {
   EXPECT_CONTAINS(succeed("run resnet50"), "resnet50 on m1\nlatency");
 }
 
+TEST_F(Cli, AnOutputNeverReplacesAnInputOrAnotherOutput) {
+  const std::string table = "Layer,M,N,K\na,8,8,8\n";
+  write("t.csv", table);
+  EXPECT_CONTAINS(fail("run t.csv --csv ./t.csv"), "the model and --csv are both");
+  EXPECT_CONTAINS(fail("compile t.csv -o t.csv"), "the model and -o");
+  EXPECT_CONTAINS(fail("run t.csv --trace x.json --json x.json"), "--trace and --json");
+  EXPECT_EQ(read("t.csv"), table);
+  succeed("run t.csv --json /dev/null --csv /dev/null");
+}
+
+TEST_F(Cli, TilesDoNotCutBurstsInTwo) {
+  write("c.csv", "Layer,H,W,R,S,C,K,Stride\nc,58,58,3,3,128,128,1\n");
+  // Rows of 56 elements are padded to two bursts.
+  EXPECT_EQ(result("c.csv --target m4")["dram_write_bytes"], 128 * 56 * 128);
+}
+
 TEST_F(Cli, AProgramRunsLikeItsModel) {
   write("x.npy", format_npy(Random(1).uniform({1, 3, 64, 64}, -1, 1)));
   const std::string model = "mobilenetv2 --shape input=1x3x64x64 --random 7";

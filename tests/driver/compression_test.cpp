@@ -1,5 +1,6 @@
 // Weight formats from the options to the values that the datapath decodes.
 #include "anesim/base/random.hpp"
+#include "anesim/compiler/ir/builder.hpp"
 #include "anesim/driver/verify.hpp"
 #include "anesim/isa/checker.hpp"
 #include "anesim/isa/formats/weight_format.hpp"
@@ -67,6 +68,44 @@ TEST(Compression, LossyFormatsGiveTheSameBitsHoweverTheyAreTiledOrExpanded) {
   }
 }
 
+/// A vector times int8 codes, nine tenths of them 0, with an fp32 scale for each block of 32.
+Model sparse_codes() {
+  compiler::Graph graph;
+  compiler::Builder b(graph);
+  Random random(1);
+  Tensor codes(DType::i8, {512, 1024});
+  for (std::int8_t& code : codes.elements<std::int8_t>())
+    code = static_cast<std::int8_t>(random.between(0, 9) == 0 ? random.between(-127, 127) : 0);
+  b.set_origin("w", {});
+  const compiler::NodeId stored = b.constant(codes);
+  b.set_origin("y", {});
+  const compiler::NodeId weight =
+      b.add(compiler::Op::dequantise,
+            {stored, b.constant(random.uniform({512, 32}, 0.001F, 0.002F)),
+             b.constant(Tensor(DType::i8, {512, 32}))},
+            {{"block", Shape{1, 32}}});
+  graph.outputs.push_back(
+      {"y", b.matmul(b.input("x", {DType::f32, {1, 1024}}), b.swap_last_axes(weight))});
+  return Model::from_graph("codes", graph);
+}
+
+TEST(Compression, AQuantisedWeightKeepsItsBitsItsNameAndItsZeros) {
+  const auto format_of = [](const anesim::Run& done) {
+    return done.result.layers[0].info.weight_format;
+  };
+  const anesim::Run own = run(sparse_codes(), stored_as(""));
+  const anesim::Run chosen = run(sparse_codes(), stored_as("auto"));
+  EXPECT_EQ(format_of(own), "int8-block");
+  EXPECT_LT(chosen.result.engine_cycles * 2, own.result.engine_cycles);
+  expect_same_outputs(chosen, own);
+
+  Options named = stored_as("");
+  named.weights_text = "layers: {w: {format: fp16}}";
+  const anesim::Run dense = run(sparse_codes(), named);
+  EXPECT_EQ(format_of(dense), "fp16");
+  expect_same_outputs(dense, own);
+}
+
 class Table : public Cli {
  protected:
   Table() { write("t.csv", "Layer,M,N,K\nwide,1,1024,2048\ntall,4096,64,512\n"); }
@@ -95,7 +134,7 @@ TEST_F(Table, TheKernelDmaMovesEncodedBytes) {
 TEST_F(Table, DecodeRateAndZeroSkippingSetTheTime) {
   const std::string sparse = "t.csv --target research --weight-format mask --prune 0.75";
   const auto slow = result(sparse + " --set weights.decode_rate=2")["layers"][0]["cycles"];
-  EXPECT_NEAR(slow.get<double>() / (1024 * 2048 / 4 / 2.0), 1, 0.1);
+  EXPECT_NEAR(slow.get<double>() / (1024 * 2048 / 4.0 / 2), 1, 0.1);
   // 4096 x 64 x 512 products at 4096 a cycle.
   EXPECT_EQ(result(sparse + " --set engine.zero_skipping=false")["layers"][1]["compute_cycles"],
             32768);
@@ -109,6 +148,7 @@ TEST_F(Table, WhatTheTargetCannotStreamIsExpanded) {
     EXPECT_EQ(expanded["engine_cycles"], dense["engine_cycles"]) << options;
     EXPECT_TRUE(has_remark(expanded, "expanded")) << options;
   }
+  EXPECT_CONTAINS(succeed("run t.csv --weight-format csr"), "cannot stream csr");
   EXPECT_EQ(result("t.csv --weight-format mask --prune 0.5")["layers"][0]["weight_format"], "mask");
 }
 
