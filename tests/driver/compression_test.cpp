@@ -148,7 +148,7 @@ TEST_F(Table, WhatTheTargetCannotStreamIsExpanded) {
     EXPECT_EQ(expanded["engine_cycles"], dense["engine_cycles"]) << options;
     EXPECT_TRUE(has_remark(expanded, "expanded")) << options;
   }
-  EXPECT_CONTAINS(succeed("run t.csv --weight-format csr"), "cannot stream csr");
+  EXPECT_CONTAINS(result("t.csv --weight-format csr")["findings"].dump(), "cannot stream csr");
   EXPECT_EQ(result("t.csv --weight-format mask --prune 0.5")["layers"][0]["weight_format"], "mask");
 }
 
