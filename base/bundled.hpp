@@ -1,11 +1,11 @@
 // The files of configs/, compiled into the library so that every install finds them.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
-#include <algorithm>
 
 namespace anesim {
 

@@ -1,9 +1,9 @@
 #include "anesim/driver/verify.hpp"
 
 #include "anesim/compiler/emit/emit.hpp"
+#include "anesim/driver/settings.hpp"
 #include "anesim/driver/steps.hpp"
 #include "anesim/verify/verify.hpp"
-#include "anesim/driver/settings.hpp"
 
 namespace anesim {
 

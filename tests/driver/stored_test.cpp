@@ -1,7 +1,7 @@
 // Files that earlier versions wrote. They are never written again.
 #include "anesim/base/file.hpp"
-#include "tests/support/cli.hpp"
 #include "anesim/driver/sweep/store.hpp"
+#include "tests/support/cli.hpp"
 
 namespace anesim::test {
 namespace {
@@ -28,7 +28,8 @@ TEST_F(Cli, KeepsTheRowsOfAnotherBuildAndDoesNotUseThem) {
   write("small.csv", "Layer,M,N,K\nsmall,2,3,4\n");
   write("s.yaml", "models: [small.csv]\n");
   EXPECT_CONTAINS(anesim("sweep s.yaml -o out").err, "computed 1 new");
-  const auto old = sweep::Store(path("out/results.sqlite")).find("a5e7309f22affcaeefac6291431ea0e1");
+  const auto old =
+      sweep::Store(path("out/results.sqlite")).find("a5e7309f22affcaeefac6291431ea0e1");
   EXPECT_EQ(old.value_or(sweep::Outcome{}).scalars["macs"], 2 * 3 * 4);
 }
 

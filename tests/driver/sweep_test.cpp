@@ -17,14 +17,17 @@ Texts axis_of(const std::string& values) {
 
 TEST(Spec, RangesHaveUnitsAndBothEnds) {
   EXPECT_EQ(axis_of("engine: {cores: {from: 8, to: 24, step: 8}}"), (Texts{"8", "16", "24"}));
-  EXPECT_EQ(axis_of("sram.size: {from: 512KiB, to: 3MiB, factor: 2}"), (Texts{"512KiB", "1MiB", "2MiB"}));
+  EXPECT_EQ(axis_of("sram.size: {from: 512KiB, to: 3MiB, factor: 2}"),
+            (Texts{"512KiB", "1MiB", "2MiB"}));
   EXPECT_EQ(axis_of("prune: {from: 0, to: 0.3, step: 0.1}"), (Texts{"0", "0.1", "0.2", "0.3"}));
   EXPECT_EQ(axis_of("disable: [[], [fuse, views]]"), (Texts{"[]", "[fuse, views]"}));
 }
 
 TEST(Spec, RefusalsNameTheLineAndTheCause) {
   const auto parse = [](const std::string& rest) { sweep::parse_spec("models: m\n" + rest); };
-  EXPECT_REFUSED(parse("space:\n  engine.core: [1]"), "line 3: 'engine.core' is neither a target key nor a compiler option; did you mean 'engine.cores'");
+  EXPECT_REFUSED(parse("space:\n  engine.core: [1]"),
+                 "line 3: 'engine.core' is neither a target key nor a compiler option; did you "
+                 "mean 'engine.cores'");
   EXPECT_REFUSED(parse("spaec: {}"), "line 2");
   EXPECT_REFUSED(parse("space: {engine.cores: []}"), "no values");
   EXPECT_REFUSED(parse("space: {engine.cores: {from: 1, to: 4, step: 0}}"), "a step is above 0");
@@ -37,7 +40,8 @@ TEST(Spec, RefusalsNameTheLineAndTheCause) {
 
 TEST(Pareto, KeepsWhatNothingBeats) {
   traces::SweepTable table{.objectives = {{"a"}, {"b", true}}};
-  for (const auto& [a, b] : std::vector<std::pair<double, double>>{{1, 1}, {2, 3}, {2, 2}, {1, 1}, {3, 3}, {0, 9}})
+  for (const auto& [a, b] :
+       std::vector<std::pair<double, double>>{{1, 1}, {2, 3}, {2, 2}, {1, 1}, {3, 3}, {0, 9}})
     table.rows.push_back({"m", {}, {{"a", a}, {"b", b}}});
   table.rows.back().error = "too large";
   table.rows.push_back({"other", {}, {{"a", 9}, {"b", 0}}});
@@ -77,14 +81,17 @@ class Sweeps : public Cli {
     const auto header = split(lines[0], ',');
     std::map<std::string, Texts> found;
     for (const std::string_view line : std::span(lines).subspan(1)) {
-      for (std::size_t i = 0; i < header.size(); ++i) found[std::string(header[i])].emplace_back(split(line, ',').at(i));
+      for (std::size_t i = 0; i < header.size(); ++i)
+        found[std::string(header[i])].emplace_back(split(line, ',').at(i));
     }
     return found;
   }
 };
 
 TEST_F(Sweeps, RowsEqualSingleRuns) {
-  write("s.yaml", "models: [resnet18, t.csv]\ntarget: m4\nspace:\n  engine.cores: [8, 0]\n  weight-format: [fp16, lut4]\n");
+  write("s.yaml",
+        "models: [resnet18, t.csv]\ntarget: m4\nspace:\n  engine.cores: [8, 0]\n  weight-format: "
+        "[fp16, lut4]\n");
   EXPECT_CONTAINS(succeed("sweep s.yaml -o out --jobs 2"), "8 points");
   auto table = columns();
   ASSERT_EQ(table["model"].size(), 8);
@@ -93,7 +100,9 @@ TEST_F(Sweeps, RowsEqualSingleRuns) {
       EXPECT_CONTAINS(table["error"][i], "engine.cores: 0 is outside");
       continue;
     }
-    const auto single = result(table["model"][i] + " --target m4 --set engine.cores=8 --weight-format " + table["weight_format"][i]);
+    const auto single =
+        result(table["model"][i] + " --target m4 --set engine.cores=8 --weight-format " +
+               table["weight_format"][i]);
     for (const auto& entry : single.items()) {
       if (!entry.value().is_number() || entry.key() == "schema") continue;
       EXPECT_EQ(parse_real(table[entry.key()].at(i)), entry.value().get<double>()) << entry.key();
@@ -122,7 +131,8 @@ TEST_F(Sweeps, SurvivesBeingKilled) {
   const auto die_at_five = [](const sweep::Progress& progress) {
     if (progress.done == 5) std::raise(SIGKILL);
   };
-  EXPECT_EXIT(open(spec).run(open(spec).grid(), {1, false, die_at_five}), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EXIT(open(spec).run(open(spec).grid(), {1, false, die_at_five}),
+              testing::KilledBySignal(SIGKILL), "");
   sweep::Sweep study = open(spec);
   EXPECT_EQ(study.run(study.grid()), 7);
   for (const traces::SweepRow& row : study.table(study.grid()).rows) EXPECT_EQ(row.error, "");
@@ -150,11 +160,13 @@ TEST_F(Sweeps, VariantsBaselinesAndConstraints) {
   EXPECT_CONTAINS(rows[0].error, "latency_us < 185us");
   EXPECT_CONTAINS(rows[1].error, "area_mm2 <= 8");
   EXPECT_EQ(rows[2].error, "");
-  EXPECT_EQ(rows[2].relative.at("latency_us"), rows[2].scalars.at("latency_us") / rows[0].scalars.at("latency_us"));
+  EXPECT_EQ(rows[2].relative.at("latency_us"),
+            rows[2].scalars.at("latency_us") / rows[0].scalars.at("latency_us"));
 }
 
 TEST_F(Sweeps, SamplesAreSeededDistinctAndNested) {
-  const std::string space = "space: {engine.cores: {from: 1, to: 4000}, sram.banks: {from: 1, to: 4000}}\n";
+  const std::string space =
+      "space: {engine.cores: {from: 1, to: 4000}, sram.banks: {from: 1, to: 4000}}\n";
   const auto drawn = [&](const std::string& rest) {
     std::set<Texts> places;
     for (const sweep::Point& point : open(space + rest).grid()) places.insert(point.values);

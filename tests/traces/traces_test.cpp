@@ -47,7 +47,8 @@ TEST_F(Traces, EventsFillTheLatencyAndCountersAddUp) {
     if (event["ph"] == "f") {
       EXPECT_GE(event["ts"].get<double>(), arrows.at(event["id"]));
     }
-    if (event["name"] == "SRAM occupancy") occupancy = std::max<double>(occupancy, event["args"]["bytes"]);
+    if (event["name"] == "SRAM occupancy")
+      occupancy = std::max<double>(occupancy, event["args"]["bytes"]);
     if (event["ph"] != "X") continue;
     const double start = event["ts"];
     EXPECT_GE(start, ends[event["tid"]] - 1e-6) << "a track's events overlap";
@@ -60,7 +61,8 @@ TEST_F(Traces, EventsFillTheLatencyAndCountersAddUp) {
   EXPECT_GT(arrows.size(), traced["tasks"].get<std::size_t>() / 2);
   EXPECT_NEAR(occupancy / traced["sram_peak_bytes"].get<double>(), 1, 0.05);
 
-  const double bytes = traced["dram_read_bytes"].get<double>() + traced["dram_write_bytes"].get<double>();
+  const double bytes =
+      traced["dram_read_bytes"].get<double>() + traced["dram_write_bytes"].get<double>();
   EXPECT_NEAR(integral(trace, "DRAM bandwidth") * 1e3 / bytes, 1, 0.005);
   EXPECT_NEAR(integral(trace, "Power") / traced["energy_uj"].get<double>(), 1, 0.005);
 }
@@ -71,7 +73,8 @@ TEST_F(Traces, TheDramTraceHasEveryBurst) {
     const Json json = result("t.csv --dram-trace d.txt" + options);
     std::map<std::string, std::multiset<int64_t>> addresses;
     std::istringstream lines(read("d.txt"));
-    for (std::string verb, address; lines >> verb >> address;) addresses[verb].insert(parse_integer(address));
+    for (std::string verb, address; lines >> verb >> address;)
+      addresses[verb].insert(parse_integer(address));
     EXPECT_EQ(addresses.size(), 2);
     EXPECT_EQ(json["dram_read_bytes"], 64 * addresses["LD"].size());
     // The output is one dense array, which is written once.
@@ -83,12 +86,14 @@ TEST_F(Traces, TheDramTraceHasEveryBurst) {
 TEST_F(Traces, GtkWaveReadsTheWaveform) {
   if (std::system("command -v vcd2fst >/dev/null") != 0) GTEST_SKIP() << "GTKWave is not installed";
   const Json json = result("resnet18 --trace t.vcd");
-  const std::string convert = fmt::format("cd '{}' && vcd2fst t.vcd t.fst >/dev/null && fst2vcd t.fst >back.vcd", path(""));
+  const std::string convert =
+      fmt::format("cd '{}' && vcd2fst t.vcd t.fst >/dev/null && fst2vcd t.fst >back.vcd", path(""));
   ASSERT_EQ(std::system(convert.c_str()), 0);
 
   std::istringstream words(read("back.vcd"));
   std::string word;
-  while (words >> word && word != "mac") {}
+  while (words >> word && word != "mac") {
+  }
   std::string code;
   for (int i = 0; i < 5; ++i) words >> code;  // $end $var wire 1 CODE
   int64_t time = 0;
@@ -101,10 +106,12 @@ TEST_F(Traces, GtkWaveReadsTheWaveform) {
     if (word.substr(1) == code && (word[0] == '0' || word[0] == '1')) high = word[0] == '1';
   }
   const Json& mac = json["units"]["mac"];
-  const double cycles = mac["compute"].get<double>() + mac["overhead"].get<double>() + mac["bank_conflict"].get<double>();
+  const double cycles = mac["compute"].get<double>() + mac["overhead"].get<double>() +
+                        mac["bank_conflict"].get<double>();
   const double engine_us = json["latency_us"].get<double>() - json["dispatch_us"].get<double>();
   EXPECT_NEAR(static_cast<double>(time) * 1e-6, json["latency_us"], 1e-5);
-  EXPECT_NEAR(static_cast<double>(busy) * 1e-6, engine_us * cycles / json["engine_cycles"].get<double>(), 1e-2);
+  EXPECT_NEAR(static_cast<double>(busy) * 1e-6,
+              engine_us * cycles / json["engine_cycles"].get<double>(), 1e-2);
 }
 
 TEST_F(Traces, LayersCanBeChosenAndNamesStayText) {
@@ -124,7 +131,8 @@ TEST_F(Traces, TheExampleIsCurrent) {
   const auto folder = source_dir() / "traces" / "examples";
   write("two_layers.csv", read_file(folder / "two_layers.csv").text());
   succeed("run two_layers.csv --trace t.json");
-  EXPECT_TRUE(read("t.json") == read_file(folder / "two_layers.json").text()) << "run the command in its README";
+  EXPECT_TRUE(read("t.json") == read_file(folder / "two_layers.json").text())
+      << "run the command in its README";
 }
 
 TEST_F(Traces, FindingsNameTheBottleneck) {
