@@ -91,6 +91,21 @@ std::vector<std::unique_ptr<traces::Sink>> open_writers(const isa::Program& prog
   return writers;
 }
 
+compiler::WeightChoices parse_choices(const Options& options,
+                                      const std::optional<std::string>& text) {
+  using compiler::WeightChoice;
+  compiler::WeightChoices choices;
+  if (text) {
+    choices = within(options.weights.empty() ? "weights" : options.weights,
+                     [&] { return compiler::WeightChoices::parse(*text); });
+  }
+  choices.model.override_with(
+      within("--weight-format", [&] { return WeightChoice::parse(options.weight_format, ""); }));
+  choices.model.override_with(
+      within("--prune", [&] { return WeightChoice::parse("", options.prune); }));
+  return choices;
+}
+
 }  // namespace
 
 Imported import_model(const Model& model, const Options& options) {
@@ -116,17 +131,7 @@ std::optional<std::string> text_of(const std::string& path,
 }
 
 compiler::WeightChoices weight_choices_of(const Options& options) {
-  using compiler::WeightChoice;
-  compiler::WeightChoices choices;
-  if (const auto text = text_of(options.weights, options.weights_text)) {
-    choices = within(options.weights.empty() ? "weights" : options.weights,
-                     [&] { return compiler::WeightChoices::parse(*text); });
-  }
-  choices.model.override_with(
-      within("--weight-format", [&] { return WeightChoice::parse(options.weight_format, ""); }));
-  choices.model.override_with(
-      within("--prune", [&] { return WeightChoice::parse("", options.prune); }));
-  return choices;
+  return parse_choices(options, text_of(options.weights, options.weights_text));
 }
 
 compiler::Compilation compile_graph(const Model& model, Imported imported, const Options& options,
@@ -144,9 +149,11 @@ compiler::Compilation compile_graph(const Model& model, Imported imported, const
     settings.push_back(
         {"schedule", fmt::format("{} {:016x}", options.schedule, hash_bytes(how.pins))});
   }
-  how.weight_choices = weight_choices_of(options);
-  if (const auto text = text_of(options.weights, options.weights_text))
-    settings.push_back({"weights", fmt::format("{} {:016x}", options.weights, hash_bytes(*text))});
+  const auto choices = text_of(options.weights, options.weights_text);
+  how.weight_choices = parse_choices(options, choices);
+  if (choices)
+    settings.push_back(
+        {"weights", fmt::format("{} {:016x}", options.weights, hash_bytes(*choices))});
   how.int8_activations = within("--activation-format", [&] {
     return choose(options.activation_format, names("fp16", "int8")) == 1;
   });
