@@ -7,18 +7,42 @@
 namespace anesim {
 namespace {
 
-/// `Run` is the run length in bytes where a fixed size lets memcpy become one move, or else 0.
-template <std::size_t Run>
-void copy_runs(std::byte* to, const std::byte* from, std::span<const CopyLoop> loops,
-               std::size_t run) {
-  const CopyLoop loop = loops.back();
-  for (std::int64_t i = 0; i < loop.count; ++i) {
-    if (loops.size() == 1) {
-      std::memcpy(to + i * loop.to_stride, from + i * loop.from_stride, Run == 0 ? run : Run);
-    } else {
-      copy_runs<Run>(to + i * loop.to_stride, from + i * loop.from_stride,
-                     loops.first(loops.size() - 1), run);
-    }
+/// `Copy` moves one run. The loops are innermost first.
+template <class Copy>
+void copy_runs(std::byte* to, const std::byte* from, std::span<const CopyLoop> loops, Copy copy) {
+  if (loops.size() > 2) {
+    const CopyLoop loop = loops.back();
+    for (std::int64_t i = 0; i < loop.count; ++i)
+      copy_runs(to + i * loop.to_stride, from + i * loop.from_stride, loops.first(loops.size() - 1),
+                copy);
+    return;
+  }
+  const CopyLoop inner = loops[0];
+  const CopyLoop outer = loops.size() == 2 ? loops[1] : CopyLoop{1, 0, 0};
+  for (std::int64_t i = 0; i < outer.count; ++i) {
+    std::byte* const row_to = to + i * outer.to_stride;
+    const std::byte* const row_from = from + i * outer.from_stride;
+#pragma GCC unroll 4
+    for (std::int64_t j = 0; j < inner.count; ++j)
+      copy(row_to + j * inner.to_stride, row_from + j * inner.from_stride);
+  }
+}
+
+/// A run of `Size` to twice that is one or two moves of a fixed size, which beat a call to memcpy.
+template <std::size_t Size = 1>
+void copy_runs_of(std::size_t run, std::byte* to, const std::byte* from,
+                  std::span<const CopyLoop> loops) {
+  if constexpr (Size > 64) {
+    copy_runs(to, from, loops, [run](std::byte* a, const std::byte* b) { std::memcpy(a, b, run); });
+  } else if (run >= 2 * Size) {
+    copy_runs_of<2 * Size>(run, to, from, loops);
+  } else if (run == Size) {
+    copy_runs(to, from, loops, [](std::byte* a, const std::byte* b) { std::memcpy(a, b, Size); });
+  } else {
+    copy_runs(to, from, loops, [last = run - Size](std::byte* a, const std::byte* b) {
+      std::memcpy(a, b, Size);
+      std::memcpy(a + last, b + last, Size);
+    });
   }
 }
 
@@ -46,12 +70,8 @@ void strided_copy(std::byte* to, const std::byte* from, std::span<CopyLoop> loop
 
   if (kept == 0) {
     std::memcpy(to, from, run);
-  } else if (run == 2) {
-    copy_runs<2>(to, from, loops.first(kept), run);
-  } else if (run == 4) {
-    copy_runs<4>(to, from, loops.first(kept), run);
   } else {
-    copy_runs<0>(to, from, loops.first(kept), run);
+    copy_runs_of(run, to, from, loops.first(kept));
   }
 }
 

@@ -1,11 +1,12 @@
-"""Weight-free graphs that stress data movement, written with the onnx package alone."""
+"""Weight-free graphs for the benchmarks, written with the onnx package alone."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import onnx
 
 HEADS, KV_HEADS, HEAD_SIZE, WIDTH, FFN = 32, 8, 128, 4096, 14336  # Llama 3 8B
+VOCABULARY = 128256
 
 
 class Graph:
@@ -17,11 +18,9 @@ class Graph:
         self.inputs: list[Any] = []
         self.initializers: list[Any] = []
 
-    def input(self, name: str, *shape: int) -> str:
-        """Add an fp16 input."""
-        self.inputs.append(
-            onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT16, shape)
-        )
+    def input(self, name: str, *shape: int, dtype: int = onnx.TensorProto.FLOAT16) -> str:
+        """Add an input."""
+        self.inputs.append(onnx.helper.make_tensor_value_info(name, dtype, shape))
         return name
 
     def weight(self, *shape: int) -> str:
@@ -76,9 +75,34 @@ def conv_stack(channels: int, depth: int) -> onnx.ModelProto:
     return g.model(x)
 
 
-def _updated_cache(g: Graph, name: str, new: str, past: int, capacity: int | None) -> str:
+def residual_stack(blocks: int) -> onnx.ModelProto:
+    """ResNet's basic block on 64 channels of 28x28, repeated."""
+    g = Graph()
+    x = g.input("image", 1, 64, 28, 28)
+    for _ in range(blocks):
+        inner = g.node("Relu", g.node("Conv", x, g.weight(64, 64, 3, 3), pads=[1] * 4))
+        inner = g.node("Conv", inner, g.weight(64, 64, 3, 3), pads=[1] * 4)
+        x = g.node("Relu", g.node("Add", x, inner))
+    return g.model(x)
+
+
+class _Decoding(NamedTuple):
+    """What the layers of a decode step share."""
+
+    batch: int
+    past: int
+    capacity: int | None
+    tables: list[str]
+
+    @classmethod
+    def start(cls, g: Graph, batch: int, past: int, capacity: int | None) -> Self:
+        tables = [g.input(name, batch, 1, HEAD_SIZE // 2) for name in ("cos", "sin")]
+        return cls(batch, past, capacity, tables)
+
+
+def _updated_cache(g: Graph, name: str, new: str, step: _Decoding) -> str:
     """The live rows of a cache that grows by Concat, or has a fixed capacity and a ScatterND."""
-    batch = g.inputs[0].type.tensor_type.shape.dim[0].dim_value
+    batch, past, capacity, _ = step
     old = g.input(f"past.{name}", batch, KV_HEADS, capacity or past, HEAD_SIZE)
     if capacity is None:
         return g.node("Concat", old, new, axis=2, name=f"present.{name}")
@@ -88,11 +112,9 @@ def _updated_cache(g: Graph, name: str, new: str, past: int, capacity: int | Non
     )
 
 
-def llama_layer(batch: int, past: int, capacity: int | None) -> onnx.ModelProto:
-    """One decode step of a Llama 3 8B layer, with its heads repeated as PyTorch exports them."""
-    g = Graph()
-    x = g.input("hidden", batch, 1, WIDTH)
-    tables = [g.input(name, batch, 1, HEAD_SIZE // 2) for name in ("cos", "sin")]
+def _llama_block(g: Graph, x: str, step: _Decoding, prefix: str) -> str:
+    """A Llama 3 8B layer, with its heads repeated as PyTorch exports them."""
+    batch, past, _, tables = step
     sizes = [HEADS * HEAD_SIZE, KV_HEADS * HEAD_SIZE, KV_HEADS * HEAD_SIZE]
     qkv = g.node(
         "MatMul", g.node("RMSNormalization", x, g.weight(WIDTH)), g.weight(WIDTH, sum(sizes))
@@ -110,7 +132,7 @@ def llama_layer(batch: int, past: int, capacity: int | None) -> onnx.ModelProto:
     q, k = (g.node("RotaryEmbedding", each, *tables) for each in (q, k))
 
     def repeated(name: str, new: str) -> str:
-        live = g.node("Unsqueeze", _updated_cache(g, name, new, past, capacity), g.constant([2]))
+        live = g.node("Unsqueeze", _updated_cache(g, prefix + name, new, step), g.constant([2]))
         wide = g.node("Expand", live, g.constant([1, 1, HEADS // KV_HEADS, 1, 1]))
         return g.reshape(wide, batch, HEADS, past + 1, HEAD_SIZE)
 
@@ -124,11 +146,28 @@ def llama_layer(batch: int, past: int, capacity: int | None) -> onnx.ModelProto:
     normed = g.node("RMSNormalization", x, g.weight(WIDTH))
     gate, up = (g.node("MatMul", normed, g.weight(WIDTH, FFN)) for _ in range(2))
     inner = g.node("Mul", g.node("Mul", gate, g.node("Sigmoid", gate)), up)
-    return g.model(
-        g.node("Add", x, g.node("MatMul", inner, g.weight(FFN, WIDTH))),
-        "present.key",
-        "present.value",
-    )
+    return g.node("Add", x, g.node("MatMul", inner, g.weight(FFN, WIDTH)))
+
+
+def llama_layer(batch: int, past: int, capacity: int | None) -> onnx.ModelProto:
+    """One decode step of one layer."""
+    g = Graph()
+    x = g.input("hidden", batch, 1, WIDTH)
+    x = _llama_block(g, x, _Decoding.start(g, batch, past, capacity), "")
+    return g.model(x, "present.key", "present.value")
+
+
+def llama_decode(layers: int, past: int) -> onnx.ModelProto:
+    """One decode step from a token to its logits. With 32 layers it has 8.03 billion weights."""
+    g = Graph()
+    token = g.input("token", 1, 1, dtype=onnx.TensorProto.INT64)
+    x = g.node("Gather", g.weight(VOCABULARY, WIDTH), token)
+    step = _Decoding.start(g, 1, past, None)
+    for layer in range(layers):
+        x = _llama_block(g, x, step, f"{layer}.")
+    x = g.node("RMSNormalization", x, g.weight(WIDTH))
+    caches = [f"present.{layer}.{part}" for layer in range(layers) for part in ("key", "value")]
+    return g.model(g.node("MatMul", x, g.weight(WIDTH, VOCABULARY)), *caches)
 
 
 def movement_cases() -> dict[str, tuple[onnx.ModelProto, bool]]:

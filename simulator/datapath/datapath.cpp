@@ -1,60 +1,48 @@
 #include "anesim/simulator/datapath/datapath.hpp"
 
-namespace anesim::simulator {
+#include "anesim/simulator/datapath/cut.hpp"
 
-using isa::Opcode;
-using isa::Role;
+namespace anesim::simulator {
 
 Datapath::Datapath(const isa::Program& program, const Values& values)
     : program_(program),
       values_(values),
-      memories_(program),
+      threads_(std::max(values.threads, 1)),
+      contents_(program),
       alu_(program),
-      mac_(program.target.numerics, std::max(values.threads, 1)),
-      planar_(alu_) {
+      crew_(threads_) {
+  for (int member = 0; member < crew_.size(); ++member)
+    workers_.emplace_back(contents_, alu_, program.target.numerics);
   write(program.inputs, values.inputs);
 }
 
 void Datapath::job_finished(const isa::Task& task, const isa::Grid& grid, isa::Job job) {
   const Step step{task, grid, job.step};
-  if (job.stage != isa::Stage::work) {
-    for (const isa::Operand& operand : task.operands) {
-      if (grid.moves(operand, job)) memories_.transfer(step, operand);
-    }
+  if (job.stage == isa::Stage::work) return work(step);
+  for (const isa::Operand& operand : task.operands) {
+    if (grid.moves(operand, job)) transfer(step, operand);
+  }
+}
+
+void Datapath::transfer(const Step& step, const isa::Operand& operand) {
+  if (operand.staging.space == isa::Space::kernel && !isa::is_used(step.task, operand, step.whole))
     return;
-  }
-  task.op == Opcode::copy ? memories_.copy(step) : compute(step);
-  if (values_.tap && isa::ends_sum(task, step.tile))
-    values_.tap(task, step.tile.out, memories_.last_written(step));
+  const isa::Box box = isa::stored_box(step.task, operand, step.whole);
+  const Cut cut = cut_transfer(operand, box, threads_);
+  crew_.run(cut.parts, [&](int member, int64_t part) {
+    workers_[member].memories().transfer(step, operand, cut.part(box, part));
+  });
 }
 
-void Datapath::compute(const Step& step) {
-  result_.resize(step.tile.out.extent);
-  if (!isa::starts_sum(step.tile)) memories_.read(step, Role::partial, result_);
-  if (step.task.op == Opcode::conv) {
-    mac_.run(step, memories_, result_);
-  } else {
-    planar_.run(step, memories_, result_);
-  }
-  if (!isa::ends_sum(step.task, step.tile)) return memories_.write(step, Role::partial, result_);
-  apply_epilogue(step);
-  memories_.write(step, Role::out, result_);
-}
-
-void Datapath::apply_epilogue(const Step& step) {
-  const isa::Epilogue& epilogue = step.task.epilogue;
-  const auto apply = [&](Role role, Opcode op, float scalar, float neutral) {
-    if (step.task.find(role) != nullptr) {
-      memories_.read(step, role, coefficients_);
-      alu_.combine(op, result_, coefficients_);
-    } else if (scalar != neutral) {
-      alu_.combine(op, result_, scalar);
-    }
-  };
-  alu_.activate(epilogue.pre, result_.values());
-  apply(Role::gain, Opcode::mul, epilogue.gain, 1);
-  apply(Role::offset, Opcode::add, epilogue.offset, 0);
-  alu_.activate(epilogue.post, result_.values());
+void Datapath::work(const Step& step) {
+  const Cut cut = cut_work(step.task, step.whole, threads_);
+  crew_.run(cut.parts, [&](int member, int64_t index) {
+    Step part = step;
+    part.tile.out = cut.part(step.whole.out, index);
+    workers_[member].work(part);
+  });
+  if (values_.tap && isa::ends_sum(step.task, step.whole))
+    values_.tap(step.task, step.whole.out, workers_[0].memories().written(step));
 }
 
 void Datapath::host_finished(const isa::Task& task) {
@@ -63,16 +51,16 @@ void Datapath::host_finished(const isa::Task& task) {
   const isa::HostCall& call = program_.calls[task.call];
   std::vector<Tensor> inputs;
   inputs.reserve(call.inputs.size());
-  for (const isa::Binding& binding : call.inputs) inputs.push_back(memories_.view(binding));
+  for (const isa::Binding& binding : call.inputs) inputs.push_back(contents_.view(binding));
   within(program_.layers[task.layer].name,
          [&] { write(call.outputs, values_.host(call, inputs)); });
 }
 
-std::vector<Tensor> Datapath::read(const std::vector<isa::Binding>& bindings) const {
+std::vector<Tensor> Datapath::read(const std::vector<isa::Binding>& bindings) {
   std::vector<Tensor> tensors;
   tensors.reserve(bindings.size());
   for (const isa::Binding& binding : bindings) {
-    tensors.emplace_back(binding.declared, binding.shape).assign(memories_.view(binding));
+    tensors.emplace_back(binding.declared, binding.shape).assign(contents_.view(binding));
   }
   return tensors;
 }
@@ -86,7 +74,7 @@ void Datapath::write(const std::vector<isa::Binding>& bindings,
       refuse("'{}' has shape {}, but the program was compiled for {}", bindings[i].name,
              format_shape(tensors[i].shape()), format_shape(bindings[i].shape));
     }
-    memories_.view(bindings[i]).assign(tensors[i]);
+    contents_.view(bindings[i]).assign(tensors[i]);
   }
 }
 

@@ -1,8 +1,10 @@
 // Computes real values, by doing each job's data movement or arithmetic when the engine ends it.
 #pragma once
 
-#include "anesim/simulator/datapath/mac_array.hpp"
-#include "anesim/simulator/datapath/planar_engine.hpp"
+#include <deque>
+
+#include "anesim/simulator/datapath/crew.hpp"
+#include "anesim/simulator/datapath/worker.hpp"
 #include "anesim/simulator/observer.hpp"
 #include "anesim/simulator/simulate.hpp"
 
@@ -15,22 +17,21 @@ class Datapath final : public Observer {
   void job_finished(const isa::Task& task, const isa::Grid& grid, isa::Job job) override;
   void host_finished(const isa::Task& task) override;
 
-  std::vector<Tensor> outputs() const { return read(program_.outputs); }
+  std::vector<Tensor> outputs() { return read(program_.outputs); }
 
  private:
-  void compute(const Step& step);
-  void apply_epilogue(const Step& step);
-  std::vector<Tensor> read(const std::vector<isa::Binding>& bindings) const;
+  void transfer(const Step& step, const isa::Operand& operand);
+  void work(const Step& step);
+  std::vector<Tensor> read(const std::vector<isa::Binding>& bindings);
   void write(const std::vector<isa::Binding>& bindings, const std::vector<Tensor>& tensors);
 
   const isa::Program& program_;
   const Values& values_;
-  Memories memories_;
+  int threads_;
+  Contents contents_;
   Alu alu_;
-  MacArray mac_;
-  PlanarEngine planar_;
-  TileValues result_;
-  TileValues coefficients_;
+  std::deque<Worker> workers_;  ///< One for each member of the crew.
+  Crew crew_;
 };
 
 }  // namespace anesim::simulator

@@ -1,7 +1,5 @@
 #include "anesim/simulator/datapath/mac_array.hpp"
 
-#include <future>
-
 #include "anesim/base/strided_copy.hpp"
 #include "anesim/simulator/datapath/vector.hpp"
 
@@ -60,16 +58,14 @@ void copy_floats(float* to, const Dims& to_strides, const float* from, const Dim
 }
 
 void split_phases(const TileValues& input, const isa::Window& window, const Geometry& geometry,
-                  std::vector<float>& planes) {
+                  TileValues& planes) {
   const Dims& in = input.extent();
-  // The last vector of positions reads past the last plane.
-  planes.resize(
-      std::max(std::ssize(planes), in[kG] * in[kC] * geometry.channel() + kPositionMultiple));
+  planes.resize({1, 1, 1, in[kG] * in[kC], geometry.channel()});
   const Dims dense = dense_dims(in, 1);
   const Dims from{dense[kN], dense[kG], dense[kC], dense[kH] * window.stride[0], window.stride[1]};
   const Dims to{geometry.height * geometry.width, in[kC] * geometry.channel(), geometry.channel(),
                 geometry.width, 1};
-  float* plane = planes.data();
+  float* plane = planes.values().data();
   for (const auto [y, x] : geometry.phases) {
     copy_floats(plane, to, &input.values()[y * dense[kH] + x], from,
                 {in[kN], in[kG], in[kC], ceil_div(in[kH] - y, window.stride[0]),
@@ -84,15 +80,15 @@ void accumulate_integers(const Product& product, double largest_product) {
   const auto length = std::ssize(product.offsets);
   const auto run = static_cast<int64_t>(std::max(0x1p24 / std::max(largest_product, 1.0), 1.0));
   std::vector<float> weights;
-  std::vector<float> exact;
+  std::vector<float> exact(product.rows * product.positions);
+  if (product.starts) std::fill_n(product.sums, exact.size(), 0.0F);
   for (int64_t first = 0; first < length; first += run) {
     const int64_t count = std::min(run, length - first);
     weights.resize(product.rows * count);
     for (int64_t row = 0; row < product.rows; ++row)
       std::copy_n(product.weights + row * length + first, count, &weights[row * count]);
-    exact.assign(product.rows * product.positions, 0.0F);
     accumulate({weights.data(), product.input, product.offsets.subspan(first, count), exact.data(),
-                product.rows, product.positions});
+                product.rows, product.positions, true});
     for (std::size_t i = 0; i < exact.size(); ++i)
       product.sums[i] =
           float_from_bits(bits_of(product.sums[i]) + convert<std::uint32_t>(exact[i]));
@@ -101,6 +97,17 @@ void accumulate_integers(const Product& product, double largest_product) {
 
 }  // namespace
 
+bool MacArray::load(const Step& step, Memories& memories, isa::Role role, Factor& factor) {
+  const int64_t tile = step.index / step.grid.period(role);
+  const isa::Box box = isa::padded_box(step.task, *step.task.find(role), step.tile);
+  if (factor.task == &step.task && factor.tile == tile && factor.box == box) return false;
+  factor.task = &step.task;
+  factor.tile = tile;
+  factor.box = box;
+  factor.largest = memories.read_factor(step, role, factor.values);
+  return true;
+}
+
 /// Whether plain fp32 gives the target's result: no sum can reach the ceiling or be NaN.
 bool MacArray::is_plain(const TileValues& sums, bool continued) const {
   if (numerics_.accumulator != isa::Accumulator::fp32) return false;
@@ -108,10 +115,10 @@ bool MacArray::is_plain(const TileValues& sums, bool continued) const {
   // Half of the ceiling leaves room for the rounding of the sums and of this bound.
   const double limit = (numerics_.mac_ceiling > 0 ? numerics_.mac_ceiling : 1e30) / 2 -
                        (continued ? largest_magnitude(sums.values()) : 0);
-  const double input = largest_magnitude(input_.values());
-  const std::span<const float> weights = weights_.values();
+  const double input = input_.largest;
+  const std::span<const float> weights = weights_.values.values();
   const std::size_t length = offsets_.size();
-  if (input * largest_magnitude(weights) * static_cast<double>(length) < limit) return true;
+  if (input * weights_.largest * static_cast<double>(length) < limit) return true;
   for (std::size_t first = 0; first < weights.size(); first += length) {
     if (!(input * magnitude_sum(weights.subspan(first, length)) < limit)) return false;
   }
@@ -119,64 +126,45 @@ bool MacArray::is_plain(const TileValues& sums, bool continued) const {
 }
 
 void MacArray::run(const Step& step, Memories& memories, TileValues& sums) {
-  memories.read(step, isa::Role::in0, input_);
-  memories.read(step, isa::Role::kernel, weights_);
-  if (!numerics_.mac_subnormals) {
-    flush_subnormals(input_.values());
-    flush_subnormals(weights_.values());
-  }
+  const isa::Window& window = step.task.window;
+  const bool is_new = load(step, memories, isa::Role::in0, input_);
+  load(step, memories, isa::Role::kernel, weights_);
   const Dims& out = step.tile.out.extent;
   const int64_t depth = step.tile.depth_extent;
-  const Geometry geometry(step.task.window, input_.extent(), out);
-  split_phases(input_, step.task.window, geometry, planes_);
+  const Geometry geometry(window, input_.values.extent(), out);
+  const bool is_split = window.stride != isa::Pair{1, 1} || input_.values.extent()[kN] > 1;
+  if (is_split && is_new) split_phases(input_.values, window, geometry, planes_);
+  const float* planes = (is_split ? planes_ : input_.values).values().data();
 
   offsets_.clear();
   for (int64_t channel = 0; channel < depth; ++channel) {
     for (const int64_t tap : geometry.taps) offsets_.push_back(channel * geometry.channel() + tap);
   }
 
-  const int64_t rows = out[kG] * out[kC];
   const Dims grid{geometry.height * geometry.width, out[kC] * geometry.positions,
                   geometry.positions, geometry.width, 1};
-  grid_sums_.assign(rows * geometry.positions, 0.0F);
-  if (!isa::starts_sum(step.tile))
-    copy_floats(grid_sums_.data(), grid, sums.values().data(), dense_dims(out, 1), out);
+  grid_sums_.resize({1, out[kG], out[kC], 1, geometry.positions});
+  float* const grid_sums = grid_sums_.values().data();
+  const bool continued = !isa::starts_sum(step.tile);
+  if (continued) copy_floats(grid_sums, grid, sums.values().data(), dense_dims(out, 1), out);
 
   const bool integers = step.task.sums_integers();
-  const double largest_product =
-      integers ? double{largest_magnitude(input_.values())} * largest_magnitude(weights_.values())
-               : 0;
-  const bool plain = !integers && is_plain(sums, !isa::starts_sum(step.tile));
-  const auto run_rows = [&](int64_t first, int64_t last) {
-    while (first < last) {
-      const int64_t group = first / out[kC];
-      const int64_t count = std::min(last, (group + 1) * out[kC]) - first;
-      const Product product{&weights_.values()[first * offsets_.size()],
-                            &planes_[group * depth * geometry.channel()],
-                            offsets_,
-                            &grid_sums_[first * geometry.positions],
-                            count,
-                            geometry.positions};
-      if (integers) {
-        accumulate_integers(product, largest_product);
-      } else {
-        plain ? accumulate(product) : accumulate_carefully(product, numerics_);
-      }
-      first += count;
+  const bool plain = !integers && is_plain(sums, continued);
+  for (int64_t group = 0; group < out[kG]; ++group) {
+    const Product product{&weights_.values.values()[group * out[kC] * offsets_.size()],
+                          planes + group * depth * geometry.channel(),
+                          offsets_,
+                          grid_sums + group * grid[kG],
+                          out[kC],
+                          geometry.positions,
+                          !continued};
+    if (integers) {
+      accumulate_integers(product, double{input_.largest} * weights_.largest);
+    } else {
+      plain ? accumulate(product) : accumulate_carefully(product, numerics_);
     }
-  };
-  // Starting a thread costs about as much as this many products.
-  constexpr int64_t kWorthAThread = 4'000'000;
-  const int64_t parts = std::clamp<int64_t>(
-      rows * geometry.positions * std::ssize(offsets_) / kWorthAThread, 1, threads_);
-  std::vector<std::future<void>> helpers;
-  for (int64_t part = 1; part < parts; ++part) {
-    helpers.push_back(
-        std::async(std::launch::async, run_rows, rows * part / parts, rows * (part + 1) / parts));
   }
-  run_rows(0, rows / parts);
-  for (auto& helper : helpers) helper.get();
-  copy_floats(sums.values().data(), dense_dims(out, 1), grid_sums_.data(), grid, out);
+  copy_floats(sums.values().data(), dense_dims(out, 1), grid_sums, grid, out);
   if (!integers || !isa::ends_sum(step.task, step.tile)) return;
   for (float& sum : sums.values())
     sum = static_cast<float>(static_cast<std::int32_t>(bits_of(sum)));

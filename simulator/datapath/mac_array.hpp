@@ -7,20 +7,30 @@ namespace anesim::simulator {
 
 class MacArray {
  public:
-  MacArray(const isa::Numerics& numerics, int threads) : numerics_(numerics), threads_(threads) {}
+  explicit MacArray(const isa::Numerics& numerics) : numerics_(numerics) {}
 
   /// Adds the step's products to `sums`, which holds the tile's partial sums unless it starts them.
   void run(const Step& step, Memories& memories, TileValues& sums);
 
  private:
+  /// An operand as the cores take it. It is kept for as long as steps use the same tile of it.
+  struct Factor {
+    const isa::Task* task = nullptr;
+    int64_t tile = 0;
+    isa::Box box;
+    TileValues values;
+    float largest = 0;
+  };
+
+  /// False if `factor` was that already.
+  static bool load(const Step& step, Memories& memories, isa::Role role, Factor& factor);
   bool is_plain(const TileValues& sums, bool continued) const;
 
   isa::Numerics numerics_;
-  int threads_;
-  TileValues input_;
-  TileValues weights_;
-  std::vector<float> planes_;
-  std::vector<float> grid_sums_;
+  Factor input_;
+  Factor weights_;
+  TileValues planes_;
+  TileValues grid_sums_;
   std::vector<int64_t> offsets_;
 };
 

@@ -3,7 +3,6 @@
 #include "anesim/base/strided_copy.hpp"
 #include "anesim/isa/block.hpp"
 #include "anesim/isa/formats/codec.hpp"
-#include "anesim/simulator/datapath/vector.hpp"
 
 namespace anesim::simulator {
 
@@ -51,156 +50,174 @@ void fill_border(TileValues& values, const Box& padded, const Box& stored, float
   const int64_t width = padded.extent[isa::kW];
   const int64_t left =
       std::clamp<int64_t>(stored.origin[isa::kW] - padded.origin[isa::kW], 0, width);
+  const int64_t height = padded.extent[isa::kH];
   const int64_t top = stored.origin[isa::kH] - padded.origin[isa::kH];
-  for (int64_t row = 0; row * width < std::ssize(values.values()); ++row) {
-    const int64_t y = row % padded.extent[isa::kH] - top;
-    const int64_t kept = y >= 0 && y < stored.extent[isa::kH] ? stored.extent[isa::kW] : 0;
-    const std::span<float> line = values.values().subspan(row * width, width);
-    std::ranges::fill(line.first(left), padding);
-    std::ranges::fill(line.subspan(left + kept), padding);
+  for (std::span<float> rest = values.values(); !rest.empty();) {
+    for (int64_t y = -top; y < height - top; ++y, rest = rest.subspan(width)) {
+      const int64_t kept = y >= 0 && y < stored.extent[isa::kH] ? stored.extent[isa::kW] : 0;
+      for (int64_t x = 0; x < left; ++x) rest[x] = padding;
+      for (int64_t x = left + kept; x < width; ++x) rest[x] = padding;
+    }
   }
 }
+
+/// The slot of the step's whole tile, indexed as the operand is.
+isa::Piece slot_of(const Step& step, const Operand& operand) {
+  isa::Piece slot = step.grid.slot(operand, step.index);
+  slot.box.origin = isa::stored_box(step.task, operand, step.whole).origin;
+  return slot;
+}
+
+std::byte* first_byte(Contents& contents, isa::Space space, const isa::Block& block,
+                      int64_t element) {
+  Address start = block.address;
+  Address end = start + Bytes(element);
+  for (const isa::BlockLoop& loop : block.active()) {
+    Address& bound = loop.stride < 0 ? start : end;
+    bound = bound + Bytes((loop.count - 1) * loop.stride);
+  }
+  return contents.at(space, start, end) + (block.address - start).count;
+}
+
+bool wraps(const isa::Piece& piece) { return piece.wrap.period != isa::Dims{}; }
 
 }  // namespace
 
-Memories::Memories(const isa::Program& program) : numerics_(program.target.numerics) {
-  for (const isa::Space space : all_of<isa::Space>())
-    spaces_[space] = Storage::zeros(program.capacity(space).count);
-  for (const isa::Constant& constant : program.constants) {
-    if (constant.data.size() != constant.size.count) {
-      refuse(
-          "the program has no values for the weight '{}', so it can be timed but not evaluated; "
-          "compile it again from a model that has its weights or with --random SEED, and without "
-          "--activation-format int8",
-          constant.name);
-    }
-    std::copy_n(constant.data.data(), constant.data.size(),
-                spaces_[isa::Space::dram].data() + constant.address.value);
-  }
-}
-
-Tensor Memories::view(const isa::Binding& binding) const {
-  return {spaces_[isa::Space::dram], binding.stored, binding.shape, binding.strides,
-          binding.address.value / size_of(binding.stored)};
-}
-
-Memories::Transit Memories::prepare(const Box& box, DType dtype) {
+Memories::Array Memories::prepare(const Box& box, DType dtype) {
   const int64_t size = isa::volume(box.extent) * size_of(dtype);
   if (size > std::ssize(transit_)) transit_.resize(size);
-  return {box.origin, dense_dims(box.extent, size_of(dtype)), size_of(dtype)};
+  return {transit_.data(), box.origin, dense_dims(box.extent, size_of(dtype)), size_of(dtype)};
+}
+
+Memories::Array Memories::array_of(const isa::Piece& piece, const Box& box, DType dtype) {
+  Array array{nullptr, box.origin, piece.stride, size_of(dtype)};
+  isa::for_each_block(piece, box, [&](const isa::Block& block) {
+    array.first = first_byte(contents_, piece.space, block, array.element);
+  });
+  return array;
 }
 
 void Memories::move(Direction direction, const isa::Piece& piece, const Box& box,
-                    const Transit& transit) {
+                    const Array& array) {
   isa::for_each_block(piece, box, [&](const isa::Block& block) {
-    std::byte* memory = spaces_[piece.space].data() + block.address.value;
-    std::byte* buffer = transit_.data();
+    std::byte* memory = first_byte(contents_, piece.space, block, array.element);
+    std::byte* buffer = array.first;
     for (int axis = 0; axis < kAxes; ++axis)
-      buffer += (block.origin[axis] - transit.origin[axis]) * transit.strides[axis];
+      buffer += (block.origin[axis] - array.origin[axis]) * array.strides[axis];
     const bool reading = direction == Direction::from_memory;
     std::array<CopyLoop, std::size_t{2} * kAxes> loops{};
     std::ranges::transform(block.active(), loops.begin(), [&](const isa::BlockLoop& loop) {
-      const int64_t stride = loop.step * transit.strides[loop.axis];
+      const int64_t stride = loop.step * array.strides[loop.axis];
       return reading ? CopyLoop{loop.count, stride, loop.stride}
                      : CopyLoop{loop.count, loop.stride, stride};
     });
     const auto unmerged = loops;
     strided_copy(reading ? buffer : memory, reading ? memory : buffer,
-                 std::span(loops).first(block.rank), transit.element);
+                 std::span(loops).first(block.rank), array.element);
     if (reading && piece.path == isa::Path::crop && numerics_.slice_hazard &&
-        transit.element == sizeof(Half)) {
+        array.element == sizeof(Half)) {
       overflow_in_crop(buffer, std::span(unmerged).first(block.rank));
     }
   });
 }
 
 void Memories::move_local(Direction direction, const Step& step, const Operand& operand,
-                          const Transit& transit) {
+                          const Array& array) {
   const Box box = isa::stored_box(step.task, operand, step.tile);
-  if (!operand.staged()) {
-    for (const isa::Piece& piece : operand.pieces) move(direction, piece, box, transit);
-    return;
+  if (operand.staged()) return move(direction, slot_of(step, operand), box, array);
+  for (isa::Piece piece : operand.pieces) {
+    // Looking at an output is no read of the engine's.
+    if (operand.written()) piece.path = isa::Path::plain;
+    move(direction, piece, box, array);
   }
-  isa::Piece slot = step.grid.slot(operand, step.index);
-  slot.box.origin = box.origin;
-  move(direction, slot, box, transit);
+}
+
+void Memories::move_between(const isa::Piece& from, const isa::Piece& to, const Box& box,
+                            DType dtype) {
+  const Box both = isa::intersect(box, isa::intersect(from.box, to.box));
+  if (both.empty()) return;
+  if (from.path == isa::Path::plain && !(wraps(from) && wraps(to))) {
+    return wraps(to) ? move(Direction::to_memory, to, both, array_of(from, both, dtype))
+                     : move(Direction::from_memory, from, both, array_of(to, both, dtype));
+  }
+  const Array transit = prepare(both, dtype);
+  move(Direction::from_memory, from, both, transit);
+  move(Direction::to_memory, to, both, transit);
 }
 
 void Memories::decode(const Step& step, const Operand& kernel, const Box& box) {
-  const isa::Chunk& chunk = isa::chunk_of(step.task, kernel, step.tile);
+  const isa::Chunk& chunk = isa::chunk_of(step.task, kernel, step.whole);
   const int64_t taps = step.task.window.taps();
   const Shape matrix{box.extent[0] * box.extent[1], box.extent[2] * taps};
   within(fmt::format("the chunk at {:#x}", chunk.address.value), [&] {
     isa::decode_tile(isa::WeightFormat::parse(kernel.format),
-                     {spaces_[isa::Space::dram].data() + chunk.address.value,
+                     {contents_.at(isa::Space::dram, chunk.address, chunk.address + chunk.size),
                       static_cast<std::size_t>(chunk.size.count)},
                      box.origin[2] * taps,
                      Tensor::over(Storage(transit_, nullptr), kernel.dtype, matrix));
   });
 }
 
-void Memories::transfer(const Step& step, const Operand& operand) {
-  if (operand.staging.space == isa::Space::kernel && !isa::is_used(step.task, operand, step.tile))
-    return;
-  const Box box = isa::stored_box(step.task, operand, step.tile);
-  Transit transit = prepare(box, operand.dtype);
+void Memories::transfer(const Step& step, const Operand& operand, const Box& box) {
+  const isa::Piece slot = slot_of(step, operand);
   if (!operand.chunks.empty()) {
+    const Array transit = prepare(box, operand.dtype);
     decode(step, operand, box);
-    return move_local(Direction::to_memory, step, operand, transit);
+    return move(Direction::to_memory, slot, box, transit);
   }
-
-  // In the slot's own order of axes, both halves of the move are long runs.
-  std::array<int, kAxes> order{4, 3, 2, 1, 0};
-  std::ranges::stable_sort(order, {},
-                           [&](int axis) { return std::abs(operand.staging.stride[axis]); });
-  int64_t stride = transit.element;
-  for (const int axis : order) stride = (transit.strides[axis] = stride) * box.extent[axis];
-
-  if (operand.written()) move_local(Direction::from_memory, step, operand, transit);
   for (const isa::Piece& piece : operand.pieces) {
-    move(operand.written() ? Direction::to_memory : Direction::from_memory, piece, box, transit);
+    operand.written() ? move_between(slot, piece, box, operand.dtype)
+                      : move_between(piece, slot, box, operand.dtype);
   }
-  if (!operand.written()) move_local(Direction::to_memory, step, operand, transit);
 }
 
 void Memories::copy(const Step& step) {
   const Operand& in = *step.task.find(Role::in0);
-  const Transit whole = prepare(step.tile.out, in.dtype);
   const Box box = isa::stored_box(step.task, in, step.tile);
-  move_local(Direction::from_memory, step, in, {box.origin, whole.strides, whole.element});
-  Transit repeated = whole;
+  Array transit = prepare(box, in.dtype);
+  move_local(Direction::from_memory, step, in, transit);
   for (int axis = 0; axis < kAxes; ++axis) {
-    if (box.extent[axis] == 1) repeated.strides[axis] = 0;
+    if (box.extent[axis] == 1) transit.strides[axis] = 0;
   }
-  const Operand& out = *step.task.find(Role::out);
-  move_local(Direction::to_memory, step, out, repeated);
-  if (box.extent != step.tile.out.extent) move_local(Direction::from_memory, step, out, whole);
+  move_local(Direction::to_memory, step, *step.task.find(Role::out), transit);
+}
+
+float Memories::read(const Step& step, const Operand& operand, TileValues& values, float padding,
+                     Intake intake) {
+  const Box box = isa::padded_box(step.task, operand, step.tile);
+  const Box stored = isa::stored_box(step.task, operand, step.tile);
+  const Array transit = prepare(box, operand.dtype);
+  values.resize(box.extent);
+  const std::span<float> all = values.values();
+  if (operand.dtype == DType::f16) {
+    if (stored != box)
+      std::fill_n(reinterpret_cast<Half*>(transit.first), all.size(), Half(padding));
+    move_local(Direction::from_memory, step, operand, transit);
+    return widen(transit.first, all, intake);
+  }
+  move_local(Direction::from_memory, step, operand, transit);
+  switch (operand.dtype) {
+    case DType::i8: dequantise<std::int8_t>(transit.first, operand.reading, all); break;
+    case DType::u8: dequantise<std::uint8_t>(transit.first, operand.reading, all); break;
+    default: std::memcpy(all.data(), transit.first, all.size_bytes());
+  }
+  if (stored != box) fill_border(values, box, stored, padding);
+  if (!intake.keeps_nan && is_float(operand.dtype)) replace_nan(all, INFINITY);
+  if (!intake.keeps_subnormals) flush_subnormals(all);
+  return largest_magnitude(all);
 }
 
 void Memories::read(const Step& step, Role role, TileValues& values, float padding) {
-  const Operand& operand = *step.task.find(role);
-  const Box box = isa::padded_box(step.task, operand, step.tile);
-  const Transit transit = prepare(box, operand.dtype);
-  values.resize(box.extent);
-  move_local(Direction::from_memory, step, operand, transit);
-  switch (operand.dtype) {
-    case DType::f16: widen(transit_.data(), values.values()); break;
-    case DType::i8:
-      dequantise<std::int8_t>(transit_.data(), operand.reading, values.values());
-      break;
-    case DType::u8:
-      dequantise<std::uint8_t>(transit_.data(), operand.reading, values.values());
-      break;
-    default: std::memcpy(values.values().data(), transit_.data(), values.values().size_bytes());
-  }
-  if (const Box stored = isa::stored_box(step.task, operand, step.tile); stored != box)
-    fill_border(values, box, stored, padding);
-  if (!numerics_.nan && is_float(operand.dtype)) replace_nan(values.values(), INFINITY);
+  read(step, *step.task.find(role), values, padding, {numerics_.nan});
+}
+
+float Memories::read_factor(const Step& step, Role role, TileValues& values) {
+  return read(step, *step.task.find(role), values, 0, {numerics_.nan, numerics_.mac_subnormals});
 }
 
 void Memories::write(const Step& step, Role role, const TileValues& values) {
   const Operand& operand = *step.task.find(role);
-  const Transit transit = prepare(step.tile.out, operand.dtype);
+  const Array transit = prepare(step.tile.out, operand.dtype);
   const isa::Requantise& slot = step.task.epilogue.requantise;
   switch (operand.dtype) {
     case DType::f16: narrow(values.values(), transit_.data()); break;
@@ -211,10 +228,11 @@ void Memories::write(const Step& step, Role role, const TileValues& values) {
   move_local(Direction::to_memory, step, operand, transit);
 }
 
-Tensor Memories::last_written(const Step& step) {
+Tensor Memories::written(const Step& step) {
+  const Operand& out = *step.task.find(Role::out);
+  move_local(Direction::from_memory, step, out, prepare(step.tile.out, out.dtype));
   const isa::Dims& extent = step.tile.out.extent;
-  return Tensor::over(Storage(transit_, nullptr), step.task.find(Role::out)->dtype,
-                      {extent.begin(), extent.end()});
+  return Tensor::over(Storage(transit_, nullptr), out.dtype, {extent.begin(), extent.end()});
 }
 
 }  // namespace anesim::simulator

@@ -1,6 +1,7 @@
 #include "anesim/simulator/datapath/tile_values.hpp"
 
 #include "anesim/base/strided_copy.hpp"
+#include "anesim/simulator/datapath/vector.hpp"
 
 namespace anesim::simulator {
 
@@ -18,7 +19,9 @@ Dims dense_dims(const Dims& extent, int64_t element) {
 
 void TileValues::resize(const Dims& extent) {
   extent_ = extent;
-  if (isa::volume(extent) > std::ssize(values_)) values_.resize(isa::volume(extent));
+  // A product's last vector of positions reads past the last plane.
+  const int64_t size = isa::volume(extent) + kPositionMultiple;
+  if (size > std::ssize(values_)) values_.resize(size);
 }
 
 void TileValues::broadcast_from(const TileValues& source, const Dims& extent) {

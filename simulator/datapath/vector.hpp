@@ -25,7 +25,8 @@ struct Product {
   std::span<const int64_t> offsets;
   float* sums;
   int64_t rows;
-  int64_t positions;  ///< A multiple of kPositionMultiple, and the row length of `sums`.
+  int64_t positions;    ///< A multiple of kPositionMultiple, and the row length of `sums`.
+  bool starts = false;  ///< Whether the sums start from zero, whatever `sums` holds.
 };
 inline constexpr int64_t kPositionMultiple = 16;
 
@@ -35,8 +36,14 @@ void accumulate(const Product& product);
 /// With the accumulator, the ceiling and the NaN rule of `numerics`, at several times the cost.
 void accumulate_carefully(const Product& product, const isa::Numerics& numerics);
 
-/// `halves` need no alignment.
-void widen(const std::byte* halves, std::span<float> values);
+/// How a unit takes fp16 values.
+struct Intake {
+  bool keeps_nan = true;         ///< Or else a NaN is +infinity.
+  bool keeps_subnormals = true;  ///< Or else they are +0.
+};
+
+/// `halves` need no alignment. Returns the `largest_magnitude` of the values.
+float widen(const std::byte* halves, std::span<float> values, Intake intake);
 void narrow(std::span<const float> values, std::byte* halves);
 
 /// `x = x op y` for a binary opcode. A `y` of one element is broadcast.

@@ -25,20 +25,43 @@ constexpr std::size_t kLanes = hn::MaxLanes(kTag);
 // Highway's own fp16 conversion is wrong below AVX2.
 #define ANESIM_HARDWARE_HALF (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2)
 
-void widen(const std::byte* halves, std::span<float> values) {
-  std::size_t i = 0;
+HWY_INLINE Vector load_halves(const std::byte* halves) {
 #if ANESIM_HARDWARE_HALF
   const hn::Rebind<hwy::float16_t, Tag> narrow_tag;
-  for (; i + kLanes <= values.size(); i += kLanes) {
-    const auto* from = reinterpret_cast<const hwy::float16_t*>(halves + 2 * i);
-    hn::StoreU(hn::PromoteTo(kTag, hn::LoadU(narrow_tag, from)), kTag, &values[i]);
-  }
+  return hn::PromoteTo(kTag,
+                       hn::LoadU(narrow_tag, reinterpret_cast<const hwy::float16_t*>(halves)));
+#else
+  std::array<Half, kLanes> lanes{};
+  std::array<float, kLanes> wide{};
+  std::memcpy(lanes.data(), halves, sizeof lanes);
+  for (std::size_t i = 0; i < kLanes; ++i) wide[i] = static_cast<float>(lanes[i]);
+  return hn::LoadU(kTag, wide.data());
 #endif
-  for (; i < values.size(); ++i) {
-    Half half{};
-    std::memcpy(&half, halves + 2 * i, 2);
-    values[i] = static_cast<float>(half);
+}
+
+float widen(const std::byte* halves, std::span<float> values, Intake intake) {
+  const Vector infinity = hn::Set(kTag, INFINITY);
+  const Vector least = hn::Set(kTag, intake.keeps_subnormals ? 0 : kHalfMinNormal);
+  // As integers, magnitudes keep their order and a NaN is the largest.
+  auto largest = hn::Zero(kIntegers);
+  const auto take = [&](const std::byte* from, float* to) HWY_ATTR {
+    Vector x = load_halves(from);
+    const Vector magnitude = hn::Abs(x);
+    largest = hn::Max(largest, hn::BitCast(kIntegers, magnitude));
+    if (!intake.keeps_nan) x = hn::IfThenElse(hn::IsNaN(x), infinity, x);
+    hn::StoreU(hn::IfThenZeroElse(hn::Lt(magnitude, least), x), kTag, to);
+  };
+  std::size_t i = 0;
+  for (; i + kLanes <= values.size(); i += kLanes) take(halves + 2 * i, &values[i]);
+  if (i < values.size()) {
+    std::array<std::byte, 2 * kLanes> tail{};
+    std::array<float, kLanes> wide{};
+    std::copy_n(halves + 2 * i, 2 * (values.size() - i), tail.begin());
+    take(tail.data(), wide.data());
+    std::copy_n(wide.begin(), values.size() - i, &values[i]);
   }
+  const std::uint32_t bits = hn::GetLane(hn::MaxOfLanes(kIntegers, largest));
+  return float_from_bits(std::min(bits, bits_of(INFINITY)));
 }
 
 void narrow(std::span<const float> values, std::byte* halves) {
@@ -204,8 +227,8 @@ HWY_EXPORT(clamp);
 HWY_EXPORT(look_up);
 HWY_EXPORT(exponential);
 
-void widen(const std::byte* halves, std::span<float> values) {
-  HWY_DYNAMIC_DISPATCH(widen)(halves, values);
+float widen(const std::byte* halves, std::span<float> values, Intake intake) {
+  return HWY_DYNAMIC_DISPATCH(widen)(halves, values, intake);
 }
 void narrow(std::span<const float> values, std::byte* halves) {
   HWY_DYNAMIC_DISPATCH(narrow)(values, halves);

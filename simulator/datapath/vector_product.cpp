@@ -18,69 +18,84 @@ using Floats = hn::Vec<decltype(kFloats)>;
 constexpr int64_t kWidth = hn::MaxLanes(kFloats);
 
 // A block of sums fills the registers, and a panel of inputs fits the first-level cache.
-constexpr int kBlockRows = 6;
 constexpr int kBlockVectors = kWidth == 16 ? 4 : 2;
-constexpr int64_t kPanelDepth = 96;
+constexpr int kBlockSums = 6 * kBlockVectors;
+constexpr int kMostRows = 8;
+constexpr int64_t kPanelVectors = 320;
 
-/// One block of sums over one panel, whose rows are `Vectors` vectors long.
+/// Some columns of the input, over some of the sum. Its rows are `Vectors` vectors long.
+struct Panel {
+  const float* values;
+  int64_t first;
+  int64_t depth;
+  int64_t position;
+};
+
+/// The rows from `row` on, in blocks of `Rows` and then of fewer.
 template <int Rows, int Vectors>
-HWY_INLINE void accumulate_block(const float* weights, int64_t weight_stride, const float* panel,
-                                 int64_t depth, float* sums, int64_t sum_stride) {
-  std::array<Floats, std::size_t{Rows} * Vectors> block;
-  HWY_UNROLL(32)
-  for (int i = 0; i < Rows * Vectors; ++i)
-    block[i] = hn::LoadU(kFloats, sums + i / Vectors * sum_stride + i % Vectors * kWidth);
-  for (int64_t k = 0; k < depth; ++k, panel += Vectors * kWidth) {
-    // A product of two fp16 values is exact in fp32, so fusing it with the sum changes no bit.
+void accumulate_blocks(const Product& product, const Panel& panel, int64_t row) {
+  const int64_t total = std::ssize(product.offsets);
+  const int64_t positions = product.positions;
+  const bool starts = product.starts && panel.first == 0;
+  for (; row + Rows <= product.rows; row += Rows) {
+    const float* weights = product.weights + row * total + panel.first;
+    float* sums = product.sums + row * positions + panel.position;
+    std::array<Floats, std::size_t{Rows} * Vectors> block;
     HWY_UNROLL(32)
     for (int i = 0; i < Rows * Vectors; ++i) {
-      block[i] = hn::MulAdd(hn::Set(kFloats, weights[i / Vectors * weight_stride + k]),
-                            hn::Load(kFloats, panel + i % Vectors * kWidth), block[i]);
+      block[i] = starts ? hn::Zero(kFloats)
+                        : hn::LoadU(kFloats, sums + i / Vectors * positions + i % Vectors * kWidth);
     }
+    const float* inputs = panel.values;
+    for (int64_t k = 0; k < panel.depth; ++k, inputs += Vectors * kWidth) {
+      // A product of two fp16 values is exact in fp32, so fusing it with the sum changes no bit.
+      HWY_UNROLL(32)
+      for (int i = 0; i < Rows * Vectors; ++i) {
+        block[i] = hn::MulAdd(hn::Set(kFloats, weights[i / Vectors * total + k]),
+                              hn::Load(kFloats, inputs + i % Vectors * kWidth), block[i]);
+      }
+    }
+    HWY_UNROLL(32)
+    for (int i = 0; i < Rows * Vectors; ++i)
+      hn::StoreU(block[i], kFloats, sums + i / Vectors * positions + i % Vectors * kWidth);
   }
-  HWY_UNROLL(32)
-  for (int i = 0; i < Rows * Vectors; ++i)
-    hn::StoreU(block[i], kFloats, sums + i / Vectors * sum_stride + i % Vectors * kWidth);
+  if constexpr (Rows > 1) {
+    if (row < product.rows) accumulate_blocks<(Rows > 4 ? 4 : 1), Vectors>(product, panel, row);
+  }
 }
 
+/// `vectors` vectors of positions, which are at most `Vectors`.
 template <int Vectors>
-void accumulate_columns(const Product& product, int64_t position) {
+void accumulate_columns(const Product& product, int64_t position, int64_t vectors) {
+  if constexpr (Vectors > 1) {
+    if (vectors < Vectors) return accumulate_columns<Vectors - 1>(product, position, vectors);
+  }
   const int64_t total = std::ssize(product.offsets);
-  HWY_ALIGN std::array<float, kPanelDepth * Vectors * kWidth> panel;
-  for (int64_t first = 0; first < total; first += kPanelDepth) {
-    const int64_t depth = std::min(kPanelDepth, total - first);
-    for (int64_t k = 0; k < depth; ++k) {
+  const int64_t depth = ceil_div(total, ceil_div(total, kPanelVectors / Vectors));
+  HWY_ALIGN std::array<float, kPanelVectors * kWidth> values;
+  for (int64_t first = 0; first < total; first += depth) {
+    const Panel panel{values.data(), first, std::min(depth, total - first), position};
+    for (int64_t k = 0; k < panel.depth; ++k) {
       const float* from = product.input + product.offsets[first + k] + position;
+      HWY_UNROLL(4)
       for (int64_t v = 0; v < Vectors; ++v) {
         hn::Store(hn::LoadU(kFloats, from + v * kWidth), kFloats,
-                  &panel[(k * Vectors + v) * kWidth]);
+                  &values[(k * Vectors + v) * kWidth]);
       }
     }
-    for (int64_t row = 0; row < product.rows;) {
-      const float* weights = product.weights + row * total + first;
-      float* sums = product.sums + row * product.positions + position;
-      if (product.rows - row >= kBlockRows) {
-        accumulate_block<kBlockRows, Vectors>(weights, total, panel.data(), depth, sums,
-                                              product.positions);
-        row += kBlockRows;
-      } else if (product.rows - row >= 2) {
-        accumulate_block<2, Vectors>(weights, total, panel.data(), depth, sums, product.positions);
-        row += 2;
-      } else {
-        accumulate_block<1, Vectors>(weights, total, panel.data(), depth, sums, product.positions);
-        row += 1;
-      }
-    }
+    accumulate_blocks<std::min(kBlockSums / Vectors, kMostRows), Vectors>(product, panel, 0);
   }
 }
 
 void accumulate(const Product& product) {
-  int64_t position = 0;
-  for (; position + kBlockVectors * kWidth <= product.positions;
-       position += kBlockVectors * kWidth) {
-    accumulate_columns<kBlockVectors>(product, position);
+  // Nearly equal blocks leave no narrow one at the end, which would have too few sums in flight.
+  const int64_t vectors = product.positions / kWidth;
+  const int64_t blocks = ceil_div(vectors, kBlockVectors);
+  for (int64_t block = 0; block < blocks; ++block) {
+    const int64_t first = vectors * block / blocks;
+    accumulate_columns<kBlockVectors>(product, first * kWidth,
+                                      vectors * (block + 1) / blocks - first);
   }
-  for (; position < product.positions; position += kWidth) accumulate_columns<1>(product, position);
 }
 
 /// One addition of the MAC cores.
@@ -130,7 +145,8 @@ void accumulate_rows(const Product& product, const Adder& adder, int64_t row, in
   std::array<Floats, Rows> block;
   std::array<Floats, Rows> group;
   for (int i = 0; i < Rows; ++i) {
-    block[i] = hn::LoadU(kFloats, sums + i * product.positions);
+    block[i] =
+        product.starts ? hn::Zero(kFloats) : hn::LoadU(kFloats, sums + i * product.positions);
     group[i] = hn::Zero(kFloats);
   }
   for (int64_t k = 0; k < total; ++k) {
