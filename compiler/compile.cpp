@@ -1,5 +1,6 @@
 #include "anesim/compiler/compile.hpp"
 
+#include "anesim/base/progress.hpp"
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/compiler/passes/compress.hpp"
 #include "anesim/compiler/passes/passes.hpp"
@@ -63,7 +64,8 @@ Compilation compile(Graph graph, const isa::Target& target, const CompileOptions
   };
   for (NodeId id = 0; id < graph.size(); ++id) graph.nodes[id].origin = id;
   finish("import");
-  for (const Pass& pass : kPasses) {
+  for (Phase phase("passes run", kPasses.size()); const Pass& pass : kPasses) {
+    phase.reach(&pass - kPasses.data());
     remarks.begin_pass(pass.name);
     if (std::ranges::count(options.disabled, pass.name) == 0)
       graph = pass.run(graph, {target, remarks, &options.weight_choices, options.int8_activations});

@@ -57,12 +57,15 @@ Run run(const Model& model, const Options& options) {
                   std::move(inputs), options);
 }
 
+Run run_checked(isa::Program program, const Options& options) {
+  for (const isa::Setting& setting : options.set) isa::set_timing_key(program.target, setting);
+  if (!options.wants_values()) return simulate(program, std::nullopt, options);
+  return simulate(program, input_values(interface_of(program, options.inputs), options), options);
+}
+
 Run run(const isa::Program& program, const Options& options) {
-  isa::Program retimed = program;
-  for (const isa::Setting& setting : options.set) isa::set_timing_key(retimed.target, setting);
-  isa::check_program(retimed);
-  if (!options.wants_values()) return simulate(retimed, std::nullopt, options);
-  return simulate(retimed, input_values(interface_of(program, options.inputs), options), options);
+  isa::check_program(program);
+  return run_checked(program, options);
 }
 
 isa::Program load_program(const std::filesystem::path& path) {

@@ -59,6 +59,8 @@ struct Options {
   /// May change the graph as imported, before any pass.
   std::function<void(compiler::Graph&)> edit_graph;
 
+  simulator::Stalls stalls;
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 
@@ -68,7 +70,7 @@ isa::Program compile(const Model& model, const Options& options = {});
 /// Without inputs or a seed, this reads no weights and moves no data.
 Run run(const Model& model, const Options& options = {});
 
-/// Takes `set` for timing keys, `inputs`, `random` for missing inputs, and `threads`.
+/// Takes `set` for timing keys, `inputs`, `random` for missing inputs, `threads` and `stalls`.
 Run run(const isa::Program& program, const Options& options = {});
 
 /// Loading runs the checker.

@@ -198,10 +198,11 @@ Run simulate(const isa::Program& program, std::optional<std::vector<Tensor>> inp
   std::vector<traces::Sink*> sinks;
   sinks.reserve(writers.size());
   for (const auto& writer : writers) sinks.push_back(writer.get());
-  Run run = inputs ? simulator::simulate(
-                         program,
-                         {std::move(*inputs), compiler::run_host_call, {}, options.threads}, sinks)
-                   : Run{simulator::simulate(program, sinks)};
+  Run run = inputs
+                ? simulator::simulate(
+                      program, {std::move(*inputs), compiler::run_host_call, {}, options.threads},
+                      sinks, options.stalls)
+                : Run{simulator::simulate(program, sinks, options.stalls)};
   run.result.version = version();
   run.result.build_hash = build_hash();
   for (traces::Sink* sink : sinks) sink->finish(run.result);

@@ -29,4 +29,7 @@ std::vector<Tensor> input_values(const compiler::Graph& graph, const Options& op
 Run simulate(const isa::Program& program, std::optional<std::vector<Tensor>> inputs,
              const Options& options);
 
+/// `run` for a program that has passed the checker, which reads no timing key.
+Run run_checked(isa::Program program, const Options& options);
+
 }  // namespace anesim

@@ -25,7 +25,8 @@ verify::Report verify_model(const Model& model, Options options, const VerifyOpt
   const auto tap = [&](const isa::Task& task, const isa::Box& box, const Tensor& tile) {
     recording.add_tile(task, box, tile);
   };
-  const Run run = simulator::simulate(compilation.program, {inputs, host, tap, options.threads});
+  const Run run = simulator::simulate(compilation.program, {inputs, host, tap, options.threads}, {},
+                                      options.stalls);
   compilation.program.constants.clear();
 
   verify::Report report = verify::verify(

@@ -5,10 +5,11 @@
 #include <map>
 #include <ranges>
 
-#include "anesim/base/interrupt.hpp"
+#include "anesim/base/progress.hpp"
 #include "anesim/isa/access.hpp"
 #include "anesim/isa/fields.hpp"
 #include "anesim/isa/grid.hpp"
+#include "anesim/isa/limits.hpp"
 
 namespace anesim::isa {
 namespace {
@@ -93,6 +94,8 @@ class Checker {
       : program_(program), window_(program.target.engine.task_window) {}
 
   void run() {
+    if (std::ssize(program_.tasks) > kMostTasks)
+      refuse("it has {} tasks; the limit is {}", program_.tasks.size(), kMostTasks);
     check_field_ranges(program_);
     if (program_.dram_size > program_.target.dram.size) {
       refuse("the program needs {} of DRAM and the target has {}; raise dram.size",
@@ -107,13 +110,13 @@ class Checker {
       frees_.emplace(allocation.last_task, &allocation);
     }
     for (const Binding& input : program_.inputs) write(input);
+    Phase phase("tasks checked", std::ssize(program_.tasks));
     for (int64_t index = 0; index < std::ssize(program_.tasks); ++index) {
+      phase.reach(index);
       try {
         step(index);
       } catch (const Error& error) {
-        const auto layer = static_cast<std::size_t>(program_.tasks[index].layer);
-        refuse("task {} ({}): {}", index,
-               layer < program_.layers.size() ? program_.layers[layer].name : "?", error.what());
+        refuse("{}: {}", describe_task(program_, index), error.what());
       }
     }
     for (const Binding& output : program_.outputs) read(output);
@@ -215,14 +218,14 @@ class Checker {
   void check_waits(int64_t index, const Task& task) const {
     const Grid grid(task);
     for (const Wait& wait : task.waits) {
-      if (wait.task >= index)
-        refuse("it waits for task {}, which is not an earlier one", wait.task);
-      if (!grid.has_job(wait.job))
-        refuse("it has no {} job at step {} to hold back", name_of(wait.job.stage), wait.job.step);
-      if (!Grid(program_.tasks[wait.task]).has_job(wait.after)) {
-        refuse("task {} has no {} job at step {} to wait for", wait.task, name_of(wait.after.stage),
-               wait.after.step);
+      if (wait.task >= index) {
+        refuse(
+            "its {} waits for the {} of {}, which is not an earlier one, so it may wait for ever",
+            describe_job(wait.job), describe_job(wait.after), describe_task(program_, wait.task));
       }
+      if (!grid.has_job(wait.job)) refuse("it has no {} to hold back", describe_job(wait.job));
+      if (!Grid(program_.tasks[wait.task]).has_job(wait.after))
+        refuse("task {} has no {} to wait for", wait.task, describe_job(wait.after));
     }
   }
 
@@ -238,7 +241,6 @@ class Checker {
 
   void step(int64_t index) {
     const Task& task = program_.tasks[index];
-    check_interrupt();
     check_task(program_, task);
     if (task.op == Opcode::host) {
       window_.drain();
@@ -278,6 +280,16 @@ class Checker {
 };
 
 }  // namespace
+
+std::string describe_task(const Program& program, int64_t index) {
+  const int64_t layer = index < std::ssize(program.tasks) ? program.tasks[index].layer : -1;
+  const bool known = layer >= 0 && layer < std::ssize(program.layers);
+  return fmt::format("task {} ({})", index, known ? program.layers[layer].name : "?");
+}
+
+std::string describe_job(Job job) {
+  return fmt::format("{} job at step {}", name_of(job.stage), job.step);
+}
 
 void check_program(const Program& program) { Checker(program).run(); }
 

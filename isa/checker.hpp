@@ -12,4 +12,8 @@ void check_program(const Program& program);
 /// The part of `check_program` that concerns one task alone.
 void check_task(const Program& program, const Task& task);
 
+/// For messages: `task 3 (conv1)` and `work job at step 0`.
+std::string describe_task(const Program& program, int64_t index);
+std::string describe_job(Job job);
+
 }  // namespace anesim::isa

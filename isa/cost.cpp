@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "anesim/isa/limits.hpp"
+
 namespace anesim::isa {
 namespace {
 
@@ -184,8 +186,7 @@ Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
   if (operand.staging.space == Space::kernel) {
     cost.dram_cycles = cost.dram.real() / target.dram_bytes_per_cycle();
   } else if (target.dram.tile_efficiency < 1) {
-    cost.unit = std::max(
-        cost.unit, Cycles(static_cast<int64_t>(cost.dram_cycles / target.dram.tile_efficiency)));
+    cost.unit = std::max(cost.unit, whole_cycles(cost.dram_cycles / target.dram.tile_efficiency));
   }
   return cost;
 }
@@ -292,12 +293,10 @@ Cycles lower_bound(const Program& program) {
                        multiplies_a_product(task, program.target) /
                        static_cast<double>(rate_of(task, program.target));
   }
-  const auto compute =
-      static_cast<int64_t>(std::accumulate(macs.begin(), macs.end(), 0.0) /
-                           static_cast<double>(program.target.peak_macs_per_cycle()));
-  const auto traffic =
-      static_cast<int64_t>(program.compulsory_bytes.real() / program.target.dram_bytes_per_cycle());
-  return Cycles(std::max(compute, traffic));
+  const double compute = std::accumulate(macs.begin(), macs.end(), 0.0) /
+                         static_cast<double>(program.target.peak_macs_per_cycle());
+  const double traffic = program.compulsory_bytes.real() / program.target.dram_bytes_per_cycle();
+  return whole_cycles(std::max(compute, traffic));
 }
 
 }  // namespace anesim::isa

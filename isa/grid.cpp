@@ -112,6 +112,12 @@ Grid::Grid(const Task& task) : task_(&task) {
   }
 }
 
+std::array<int64_t, kAxes + 1> Grid::nest() const {
+  std::array<int64_t, kAxes + 1> lengths{};
+  std::ranges::transform(loops_, lengths.begin(), [&](int loop) { return trips_[loop]; });
+  return lengths;
+}
+
 Tile Grid::tile(int64_t step) const {
   const Task& task = *task_;
   Tile tile{{task.region.origin, task.tile}, 0, task.depth_tile};

@@ -48,6 +48,9 @@ class Grid {
   int64_t steps() const { return steps_; }
   Tile tile(int64_t step) const;
 
+  /// The length of each loop, from the innermost.
+  std::array<int64_t, kAxes + 1> nest() const;
+
   /// Consecutive steps that share one tile of the operand.
   int64_t period(Role role) const { return period_[role]; }
 

@@ -26,6 +26,7 @@ Region::Region(const Block& block, int64_t element_size)
       loops_[rank_++] = loop;
     }
   }
+  span_ = span(rank_);
 }
 
 int64_t Region::runs() const {
@@ -51,11 +52,13 @@ bool Region::is_nested() const {
 struct Region::Slice {
   const Region* region;
   int64_t start;
+  int64_t span;
   int rank;
 
-  explicit Slice(const Region& whole) : region(&whole), start(whole.start_), rank(whole.rank_) {}
+  explicit Slice(const Region& whole)
+      : region(&whole), start(whole.start_), span(whole.span_), rank(whole.rank_) {}
 
-  int64_t end() const { return start + region->span(rank); }
+  int64_t end() const { return start + span; }
   RegionLoop outer() const { return rank > 0 ? region->loops_[rank - 1] : RegionLoop{1, 0}; }
 
   int64_t size() const {
@@ -67,6 +70,7 @@ struct Region::Slice {
   Slice element(int64_t index) const {
     Slice inner = *this;
     inner.start += index * outer().stride;
+    inner.span -= (outer().count - 1) * outer().stride;
     --inner.rank;
     return inner;
   }
@@ -77,13 +81,21 @@ struct Region::Slice {
             floor_div(other.end() - 1 - start, outer().stride)};
   }
 
+  int64_t bytes_before(int64_t address) const {
+    if (address <= start) return 0;
+    if (address >= end()) return size();
+    if (rank == 0) return address - start;
+    const int64_t passed = (address - start) / outer().stride;
+    return passed * element(0).size() + element(passed).bytes_before(address);
+  }
+
   /// With `any`, stops at the first shared byte.
   int64_t shared(const Slice& other, bool any) const {
     const int64_t bounds = std::min(end(), other.end()) - std::max(start, other.start);
     if (bounds <= 0) return 0;
     if (outer().stride < other.outer().stride) return other.shared(*this, any);
     if (rank == 0) return bounds;
-    if (other.rank == 0 && other.start <= start && other.end() >= end()) return size();
+    if (other.rank == 0) return bytes_before(other.end()) - bytes_before(other.start);
 
     int64_t bytes = 0;
     if (outer().stride == other.outer().stride) {
@@ -109,8 +121,8 @@ Bytes shared_bytes(const Region& a, const Region& b) {
   return Bytes(Region::Slice(a).shared(Region::Slice(b), false));
 }
 
-bool overlap(const Region& a, const Region& b) {
-  return Region::Slice(a).shared(Region::Slice(b), true) > 0;
+bool Region::meets(const Region& other) const {
+  return Slice(*this).shared(Slice(other), true) > 0;
 }
 
 namespace {
@@ -164,6 +176,7 @@ bool is_covered(const Region& region, std::span<const Region> others) {
     high.start_ += low.loops_[outer].count * region.loops_[outer].stride;
     for (Region* half : {&low, &high}) half->rank_ -= half->loops_[outer].count == 1 ? 1 : 0;
   }
+  for (Region* half : {&low, &high}) half->span_ = half->span(half->rank_);
   return is_covered(low, touching) && is_covered(high, touching);
 }
 

@@ -16,11 +16,11 @@ struct RegionLoop {
 /// Runs of contiguous bytes on a lattice. Strides are positive and rise from the first loop.
 class Region {
  public:
-  Region(Address start, Bytes size) : start_(start.value), run_(size.count) {}
+  Region(Address start, Bytes size) : start_(start.value), run_(size.count), span_(size.count) {}
   Region(const Block& block, int64_t element_size);
 
   Address start() const { return Address(start_); }
-  Address end() const { return Address(start_ + span(rank_)); }
+  Address end() const { return Address(start_ + span_); }
   Bytes run() const { return Bytes(run_); }
   int64_t runs() const;
   Bytes size() const { return run() * runs(); }
@@ -33,7 +33,9 @@ class Region {
   bool is_nested() const;
 
   friend Bytes shared_bytes(const Region& a, const Region& b);
-  friend bool overlap(const Region& a, const Region& b);
+  friend bool overlap(const Region& a, const Region& b) {
+    return a.start() < b.end() && b.start() < a.end() && a.meets(b);
+  }
 
   /// Whether every byte of `region` is in one of `others`.
   friend bool is_covered(const Region& region, std::span<const Region> others);
@@ -42,9 +44,11 @@ class Region {
   struct Slice;
 
   int64_t span(int rank) const;
+  bool meets(const Region& other) const;
 
   int64_t start_;
   int64_t run_;
+  int64_t span_;  ///< Of all loops. Most pairs of regions are told apart by this alone.
   int64_t repeats_ = 1;
   int rank_ = 0;
   std::array<RegionLoop, std::size_t{2} * kAxes> loops_;

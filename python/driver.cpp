@@ -57,6 +57,7 @@ void bind_options(nb::module_& module) {
       .def_rw("policy", &Options::policy)
       .def_rw("disable", &Options::disable)
       .def_rw("threads", &Options::threads)
+      .def_rw("stalls", &Options::stalls)
       .def_rw("states", &Options::states)
       .def_rw("schedule", &Options::schedule)
       .def_rw("save_schedule", &Options::save_schedule)

@@ -5,13 +5,13 @@
 
 namespace anesim::simulator {
 
-traces::Result simulate(const isa::Program& program, Sinks sinks) {
-  return run_engine(program, nullptr, sinks);
+traces::Result simulate(const isa::Program& program, Sinks sinks, Stalls stalls) {
+  return run_engine(program, nullptr, sinks, stalls);
 }
 
-Run simulate(const isa::Program& program, const Values& values, Sinks sinks) {
+Run simulate(const isa::Program& program, const Values& values, Sinks sinks, Stalls stalls) {
   Datapath datapath(program, values);
-  traces::Result result = run_engine(program, &datapath, sinks);
+  traces::Result result = run_engine(program, &datapath, sinks, stalls);
   return {std::move(result), datapath.outputs()};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,10 @@ using TileTap = std::function<void(const isa::Task&, const isa::Box&, const Tens
 
 using Sinks = std::span<traces::Sink* const>;
 
+/// A seed from which jobs are delayed at random. That changes the cycles, and changes the values
+/// only of a program that lacks a wait.
+using Stalls = std::optional<std::uint64_t>;
+
 struct Values {
   std::vector<Tensor> inputs;  ///< In the order of the program's inputs.
   HostFunction host;
@@ -35,7 +40,8 @@ struct Run {
 /// Both take a program that has passed `isa::check_program`, and report the same cycles.
 /// The first moves no data. Runs in one process take turns.
 /// `sinks` hear the events; it is for the caller to finish them.
-traces::Result simulate(const isa::Program& program, Sinks sinks = {});
-Run simulate(const isa::Program& program, const Values& values, Sinks sinks = {});
+traces::Result simulate(const isa::Program& program, Sinks sinks = {}, Stalls stalls = {});
+Run simulate(const isa::Program& program, const Values& values, Sinks sinks = {},
+             Stalls stalls = {});
 
 }  // namespace anesim::simulator

@@ -1,10 +1,11 @@
 // Writes the descriptors of each step, and derives their waits from address conflicts.
-#include "anesim/base/interrupt.hpp"
+#include "anesim/base/progress.hpp"
 #include "anesim/compiler/emit/chunks.hpp"
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/compiler/schedule/bands.hpp"
 #include "anesim/isa/access.hpp"
 #include "anesim/isa/grid.hpp"
+#include "anesim/isa/limits.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -38,6 +39,20 @@ void reuse_halo(const isa::Task& previous, isa::Task& task) {
   input.pieces.push_back(slot);
 }
 
+/// A bound, since a layer of a cascade may sit a turn out. Refuses before any task takes memory.
+int64_t count_tasks(const Network& network, const Schedule& schedule) {
+  int64_t tasks = 0;
+  for (const Step& step : schedule.steps) {
+    tasks += step.is_cascade() ? Bands(network, step).turns() * std::ssize(step.layers) : 1;
+    if (tasks <= isa::kMostTasks) continue;
+    refuse(
+        "{}: with it, the program passes the limit of {} tasks; use a smaller batch or image, or "
+        "raise sram.size",
+        network.name_of_layer(step.layers[0]), isa::kMostTasks);
+  }
+  return tasks;
+}
+
 class TaskEmitter {
  public:
   TaskEmitter(const Network& network, const Schedule& schedule, isa::Program& program, bool weights)
@@ -46,7 +61,8 @@ class TaskEmitter {
         target_(network.target),
         program_(program),
         window_(target_.engine.task_window),
-        chunks_(program, weights) {}
+        chunks_(program, weights),
+        phase_("tasks written", count_tasks(network, schedule)) {}
 
   void emit(int index) {
     const Step& step = schedule_.steps[index];
@@ -62,7 +78,7 @@ class TaskEmitter {
 
  private:
   void push(isa::Task task, const Step& step, std::size_t member) {
-    check_interrupt();
+    phase_.reach(std::ssize(program_.tasks));
     task.layer = next_layer_ + static_cast<int64_t>(member);
     if (const isa::Operand* kernel = task.find(isa::Role::kernel);
         kernel != nullptr && !kernel->chunks.empty()) {
@@ -164,6 +180,7 @@ class TaskEmitter {
   isa::Program& program_;
   isa::HazardWindow window_;
   ChunkWriter chunks_;
+  Phase phase_;
   int64_t next_layer_ = 0;
   int64_t next_call_ = 0;
   int64_t next_kernel_slot_ = 0;

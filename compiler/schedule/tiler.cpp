@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "anesim/base/interrupt.hpp"
+#include "anesim/base/progress.hpp"
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/schedule/estimate.hpp"
 #include "anesim/compiler/schedule/staging.hpp"
@@ -329,8 +329,9 @@ Bytes least_workspace(isa::Task task, const LayerPin& pin, const isa::Target& ta
 
 void tile_layers(const Network& network, const Strategy& strategy, const Pins& pins,
                  TilingCache& known, Schedule& schedule, Remarks& remarks) {
+  Phase phase("layers tiled", std::ssize(schedule.steps));
   for (int index = 0; index < std::ssize(schedule.steps); ++index) {
-    check_interrupt();
+    phase.reach(index);
     Step& step = schedule.steps[index];
     const int layer = step.layers[0];
     if (step.is_cascade() || network.layers[layer].on_host()) continue;

@@ -11,6 +11,8 @@
 #include "anesim/driver/check.hpp"
 #include "anesim/driver/cli/progress.hpp"
 #include "anesim/driver/formats.hpp"
+#include "anesim/driver/steps.hpp"
+#include "anesim/driver/sweep/sweep.hpp"
 #include "anesim/driver/verify.hpp"
 #include "anesim/isa/assembly.hpp"
 #include "anesim/isa/binary.hpp"
@@ -112,6 +114,7 @@ Options options_of(const Arguments& arguments) {
   options.random = arguments.random;
   options.disable = arguments.disable;
   options.threads = arguments.threads;
+  options.stalls = arguments.stalls;
   options.values = !arguments.output_dir.empty();
 
   std::vector<std::string_view> passes = compiler::pass_names();
@@ -151,7 +154,7 @@ Run run_program(const Arguments& arguments) {
           "timing keys with --set",
           a.subject, flag);
   }
-  return anesim::run(load_program(arguments.subject), options_of(arguments));
+  return run_checked(load_program(arguments.subject), options_of(arguments));
 }
 
 }  // namespace
@@ -236,7 +239,12 @@ int formats(const Arguments& arguments) {
 int run_sweep(const Arguments& arguments) {
   sweep::Sweep study(sweep::load_spec(arguments.subject), arguments.output);
   const std::vector<sweep::Point> points = study.grid();
-  const int64_t computed = study.run(points, {arguments.jobs, arguments.retry, ProgressBar()});
+  ProgressBar bar;
+  const auto show_points = [&](const sweep::Progress& progress) {
+    const WorkDone work{"points", progress.done, progress.total, progress.seconds};
+    progress.done == progress.total ? bar.finish(work) : bar(work);
+  };
+  const int64_t computed = study.run(points, {arguments.jobs, arguments.retry, show_points});
   const traces::SweepTable table = study.table(points);
   study.write(table);
   write_stdout(traces::format_sweep_summary(table));
@@ -246,12 +254,9 @@ int run_sweep(const Arguments& arguments) {
 }
 
 int diff(const Arguments& arguments) {
-  const auto text_of = [](const std::string& path) {
-    const Storage file = read_file(path);
-    return within(path, [&] { return decode_text(file.text()); });
-  };
-  write_stdout(traces::format_diff({arguments.subject, text_of(arguments.subject)},
-                                   {arguments.other, text_of(arguments.other)}, arguments.top));
+  const auto read = [](const std::string& path) { return text_of(path).value_or(""); };
+  write_stdout(traces::format_diff({arguments.subject, read(arguments.subject)},
+                                   {arguments.other, read(arguments.other)}, arguments.top));
   return 0;
 }
 

@@ -44,6 +44,7 @@ struct Arguments {
   int jobs = 0;
   bool retry = false;
   int threads = 1;
+  std::optional<std::uint64_t> stalls;
 
   std::string backend = "cpu";
   std::optional<double> max_relative_l2;

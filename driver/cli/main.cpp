@@ -8,6 +8,7 @@
 #include "anesim/base/error.hpp"
 #include "anesim/base/text.hpp"
 #include "anesim/driver/cli/commands.hpp"
+#include "anesim/driver/cli/progress.hpp"
 #include "anesim/driver/version.hpp"
 
 namespace anesim::cli {
@@ -72,6 +73,8 @@ void add_run_options(CLI::App& app, Arguments& a) {
       ->type_name("FILE|-");
   app.add_option("--threads", a.threads, "Threads for computing values")
       ->check(CLI::Range(1, 1024));
+  app.add_option("--stalls", a.stalls, "Delay jobs at random, which must change no value")
+      ->type_name("SEED");
 }
 
 int parse_and_run(int argc, char** argv) {
@@ -184,6 +187,9 @@ int parse_and_run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kRefused;
   }
+  // A sweep counts its points itself, and its workers must stay silent.
+  std::optional<ProgressScope> progress;
+  if (chosen != run_sweep) progress.emplace(ProgressBar());
   if (chosen != nullptr) return chosen(a);
   fmt::print(stderr, "{}", app.help());
   return kRefused;
@@ -193,8 +199,9 @@ int parse_and_run(int argc, char** argv) {
 }  // namespace anesim::cli
 
 int main(int argc, char** argv) {
-  // A closed pipe then fails the write, which is reported like any other.
+  // A closed pipe or a limit on file size then fails the write, which is reported like any other.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     spdlog::set_default_logger(spdlog::stderr_logger_mt("anesim"));
     spdlog::set_pattern("anesim: %l: %v");

@@ -4,33 +4,55 @@
 
 #include <cmath>
 
+#include "anesim/base/error.hpp"
+
 namespace anesim::cli {
 namespace {
 
 std::string clock_text(double seconds) {
-  const int64_t whole = std::llround(seconds);
+  const std::int64_t whole = std::llround(seconds);
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+bool is_terminal() { return ::isatty(STDERR_FILENO) != 0; }
+
+double share_of(const WorkDone& work) {
+  return work.done == work.total ? 1
+                                 : static_cast<double>(work.done) / static_cast<double>(work.total);
+}
+
+std::string bar_text(const WorkDone& work, const std::string& time) {
+  constexpr int kWidth = 30;
+  return fmt::format("[{:{}}] {}/{} {} {}",
+                     std::string(static_cast<int>(kWidth * share_of(work)), '#'), kWidth, work.done,
+                     work.total, work.what, time);
+}
+
+/// On a terminal, in place of the last text. Progress that cannot be shown is no reason to stop.
+void print(const std::string& text) {
+  std::fputs(is_terminal() ? ("\r\x1b[K" + text).c_str() : text.c_str(), stderr);
 }
 
 }  // namespace
 
-void ProgressBar::operator()(const sweep::Progress& progress) {
-  const bool terminal = ::isatty(STDERR_FILENO) != 0;
-  const bool last = progress.done == progress.total;
-  if (!last && progress.seconds < shown_ + (terminal ? 0.1 : 5)) return;
-  shown_ = progress.seconds;
+void ProgressBar::operator()(const WorkDone& work) {
+  if (work.ended) {
+    if (has_appeared_) print("");
+    return;
+  }
+  const auto now = std::chrono::steady_clock::now();
+  const double pause = is_terminal() ? (has_appeared_ ? 0.1 : 1) : 5;
+  if (now - shown_ < std::chrono::duration<double>(pause)) return;
+  shown_ = now;
+  has_appeared_ = true;
+  const std::string left =
+      work.done == 0 ? "" : clock_text(work.seconds * (1 / share_of(work) - 1)) + " left";
+  print(bar_text(work, left) + (is_terminal() ? "" : "\n"));
+}
 
-  constexpr int64_t kWidth = 30;
-  const double share = static_cast<double>(progress.done) / static_cast<double>(progress.total);
-  std::string time = "in " + clock_text(progress.seconds);
-  if (!last)
-    time = progress.done == 0 ? "" : clock_text(progress.seconds * (1 / share - 1)) + " left";
-  const std::string line =
-      fmt::format("{}[{:{}}] {}/{} points {:14}{}", terminal ? "\r" : "",
-                  std::string(kWidth * progress.done / progress.total, '#'), kWidth, progress.done,
-                  progress.total, time, last || !terminal ? "\n" : "");
-  // Progress that cannot be shown is no reason to stop.
-  std::fwrite(line.data(), 1, line.size(), stderr);
+void ProgressBar::finish(const WorkDone& work) {
+  has_appeared_ = false;
+  print(bar_text(work, "in " + clock_text(work.seconds)) + '\n');
 }
 
 }  // namespace anesim::cli

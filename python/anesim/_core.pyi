@@ -35,6 +35,7 @@ class Options:
     policy: str
     disable: list[str]
     threads: int
+    stalls: int | None
     states: dict[str, str]
     schedule: str
     save_schedule: str

@@ -23,6 +23,7 @@ class Options(TypedDict, total=False):
     random: int | None
     values: bool | None
     threads: int | None
+    stalls: int | None
     policy: str | None
     disable: str | Sequence[str] | None
     states: Mapping[str, str] | None
@@ -39,7 +40,7 @@ class Options(TypedDict, total=False):
 
 
 _OF_A_RUN = {"traces", "dram_trace", "report", "trace_layers"}
-_OF_A_PROGRAM = _OF_A_RUN | {"set", "random", "values", "threads"}
+_OF_A_PROGRAM = _OF_A_RUN | {"set", "random", "values", "threads", "stalls"}
 
 
 def _count(value: int, least: int = 0) -> int:
@@ -56,6 +57,7 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "dims": lambda dims: {name: _count(size) for name, size in dict(dims).items()},
     "shapes": lambda shapes: {name: list(map(_count, s)) for name, s in dict(shapes).items()},
     "random": _count,
+    "stalls": _count,
     "values": bool,
     "threads": lambda threads: _count(threads, 1),
     "states": dict,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "anesim/base/error.hpp"
+#include "anesim/isa/limits.hpp"
 
 namespace anesim::simulator {
 namespace {
@@ -57,11 +58,17 @@ std::optional<Cycles> Arbiter::next_event() const {
     if (claim.weight > 0) least = std::min(least, work * total_weight_ / claim.weight);
   }
   Cycles next(INT64_MAX);
-  if (!claims_.empty()) next = now_ + Cycles(static_cast<std::int64_t>(std::ceil(least)));
+  if (!claims_.empty()) next = now_ + isa::whole_cycles(std::ceil(least));
   for (const Request& request : requests_) {
     if (request.ready > now_) next = std::min(next, request.ready);
   }
   return next;
+}
+
+void Arbiter::describe(Cycles now, Snapshot& state) const {
+  state.add(requests_.size());
+  for (const Request& request : requests_)
+    state.add(request.client, request.ready - now, request.work, request.read, now - now_);
 }
 
 std::optional<int> Arbiter::take_finished(Cycles now) {

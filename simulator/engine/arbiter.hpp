@@ -6,6 +6,7 @@
 
 #include "anesim/base/units.hpp"
 #include "anesim/simulator/engine/arbitration.hpp"
+#include "anesim/simulator/engine/snapshot.hpp"
 
 namespace anesim::simulator {
 
@@ -32,6 +33,8 @@ class Arbiter {
 
   /// Removes a request that has finished by `now`, and returns its client.
   std::optional<int> take_finished(Cycles now);
+
+  void describe(Cycles now, Snapshot& state) const;
 
  private:
   void advance(Cycles now);

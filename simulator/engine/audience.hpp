@@ -4,7 +4,6 @@
 #include <exception>
 #include <span>
 
-#include "anesim/base/interrupt.hpp"
 #include "anesim/simulator/engine/link.hpp"
 #include "anesim/simulator/observer.hpp"
 #include "anesim/traces/events.hpp"
@@ -19,6 +18,7 @@ class Audience {
       : observer_(observer), sinks_(sinks) {}
 
   bool has_sinks() const { return !sinks_.empty(); }
+  bool is_empty() const { return observer_ == nullptr && sinks_.empty(); }
 
   template <class Action>
   void tell_observer(Action action) {
@@ -30,13 +30,11 @@ class Audience {
     for (traces::Sink* sink : sinks_) guard([&] { (sink->*method)(event); });
   }
 
-  void allow_interrupt() { guard(check_interrupt); }
-
   void rethrow() const {
     if (failure_) std::rethrow_exception(failure_);
   }
 
- private:
+  /// Runs `action`, which may throw.
   template <class Action>
   void guard(Action action) {
     if (failure_) return;
@@ -48,6 +46,7 @@ class Audience {
     }
   }
 
+ private:
   Observer* observer_;
   std::span<traces::Sink* const> sinks_;
   std::exception_ptr failure_;

@@ -17,10 +17,12 @@ namespace {
 class Engine final : public sc_core::sc_module {
  public:
   Engine(const sc_core::sc_module_name& name, const isa::Program& program,
-         const ArbitrationPolicy& dram_policy, Audience& audience, traces::Result& result)
+         const ArbitrationPolicy& dram_policy, Audience& audience, traces::Result& result,
+         std::optional<std::uint64_t> stalls)
       : sc_module(name),
         host_("host", program, audience, result),
-        manager_("task_manager", program, audience, result),
+        manager_("task_manager", program, audience, result, stalls,
+                 [this](Snapshot& state) { describe(state); }),
         dram_("dram", kUnits, isa::dram_latency(program.target),
               program.target.dma.reads_take_turns, dram_policy),
         sram_("sram", kUnits, Cycles(0), false, arbitration_policy("fair")) {
@@ -33,10 +35,18 @@ class Engine final : public sc_core::sc_module {
     }
   }
 
-  bool is_finished() const { return host_.is_finished(); }
+  void check_finished() const {
+    if (!host_.is_finished()) refuse("the program cannot progress: {}", manager_.describe_waits());
+  }
 
  private:
   static constexpr int kUnits = kCount<traces::Module>;
+
+  void describe(Snapshot& state) const {
+    for (const Unit& unit : units_) unit.describe(state);
+    dram_.describe(state);
+    sram_.describe(state);
+  }
 
   Host host_;
   TaskManager manager_;
@@ -73,18 +83,20 @@ class Context {
 }  // namespace
 
 traces::Result run_engine(const isa::Program& program, Observer* observer,
-                          std::span<traces::Sink* const> sinks) {
+                          std::span<traces::Sink* const> sinks,
+                          std::optional<std::uint64_t> stalls) {
   const ArbitrationPolicy* dram_policy = within(
       "dram.arbitration", [&] { return &arbitration_policy(program.target.dram.arbitration); });
   traces::Result result = traces::blank_result(program);
+  if (stalls) result.options.push_back({"stalls", std::to_string(*stalls)});
   // SystemC prints a warning when it has nothing to simulate.
   if (!program.tasks.empty()) {
     Audience audience(observer, sinks);
     const Context context;
-    Engine engine("engine", program, *dram_policy, audience, result);
+    Engine engine("engine", program, *dram_policy, audience, result, stalls);
     sc_core::sc_start();
     audience.rethrow();
-    expect(engine.is_finished(), "the engine stopped with tasks in flight");
+    engine.check_finished();
   }
   add_energy_and_area(result);
   return result;

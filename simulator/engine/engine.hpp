@@ -11,6 +11,7 @@ namespace anesim::simulator {
 
 /// `observer` may be null.
 traces::Result run_engine(const isa::Program& program, Observer* observer,
-                          std::span<traces::Sink* const> sinks);
+                          std::span<traces::Sink* const> sinks,
+                          std::optional<std::uint64_t> stalls = {});
 
 }  // namespace anesim::simulator

@@ -49,7 +49,11 @@ class Host final : public TimedModule {
     }
     event.end = result_.latency_us();
     audience_.tell_sinks(&traces::Sink::host, event);
-    wake_at(now() + Cycles(std::llround(microseconds * 1e-6 * program_.target.engine.clock)));
+    audience_.guard([&] {
+      const double cycles = std::round(microseconds * 1e-6 * program_.target.engine.clock);
+      isa::check_cycles(now().real() + cycles);
+      wake_at(now() + isa::whole_cycles(cycles));
+    });
   }
 
   void wake() override {

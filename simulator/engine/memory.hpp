@@ -30,6 +30,8 @@ class Memory final : public TimedModule {
 
   Responder<MemoryRequest>& port(int client) { return ports_.at(client); }
 
+  void describe(Snapshot& state) const { arbiter_.describe(now(), state); }
+
  private:
   void accept(int client, const MemoryRequest& request) {
     arbiter_.add(now(), {client, now() + latency_, request.work, request.read && reads_take_turns_,

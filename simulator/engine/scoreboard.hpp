@@ -45,15 +45,29 @@ class Scoreboard {
   /// What keeps the next job of `stage` from starting, if anything does.
   std::optional<traces::Cause> blocker(const Flight& flight, isa::Stage stage) const;
 
+  Flight* oldest() { return flights_.empty() ? nullptr : &flights_.front(); }
   const Flight* oldest() const { return flights_.empty() ? nullptr : &flights_.front(); }
+  const std::deque<Flight>& flights() const { return flights_; }
+
+  /// The first step of `flight`, from `step` on, that waits or that another task waits for.
+  int64_t first_awaited(const Flight& flight, int64_t step) const;
+
+  /// What each job that is next waits for.
+  std::string describe_waits() const;
+
+  /// Of the tasks that have retired and of the oldest.
+  int64_t steps_done() const;
 
  private:
   bool is_met(const isa::Wait& wait) const;
+  const isa::Wait* unmet_wait(const Flight& flight, isa::Job job) const;
+  std::string awaited(const Flight& flight, isa::Stage stage) const;
 
   const isa::Program& program_;
   std::deque<Flight> flights_;
   int64_t next_ = 0;
   int64_t last_ = 0;
+  int64_t retired_steps_ = 0;
 };
 
 }  // namespace anesim::simulator

@@ -1,8 +1,11 @@
 // Walks the task list, hands each job to its unit once nothing holds it back, and keeps the books.
 #pragma once
 
+#include "anesim/base/progress.hpp"
+#include "anesim/base/random.hpp"
 #include "anesim/simulator/energy.hpp"
 #include "anesim/simulator/engine/audience.hpp"
+#include "anesim/simulator/engine/fast_forward.hpp"
 #include "anesim/simulator/engine/unit.hpp"
 
 namespace anesim::simulator {
@@ -15,13 +18,25 @@ struct Segment {
 
 class TaskManager final : public TimedModule {
  public:
+  /// `describe` adds the state of the other modules.
   TaskManager(const sc_core::sc_module_name& name, const isa::Program& program, Audience& audience,
-              traces::Result& result)
+              traces::Result& result, std::optional<std::uint64_t> stalls,
+              std::function<void(Snapshot&)> describe)
       : TimedModule(name),
         segments("segments", [this](const Segment& segment) { open(segment); }),
         audience_(audience),
         result_(result),
-        scoreboard_(program) {
+        scoreboard_(program),
+        phase_("tiles simulated", steps_of(program)),
+        stalls_(stalls) {
+    if (audience.is_empty() && !stalls) {
+      fast_forward_.emplace(scoreboard_, result,
+                            [this, others = std::move(describe)](Snapshot& state) {
+                              for (const UnitState& unit : states_.values)
+                                state.add(unit.busy ? unit.request.flight->index : -1);
+                              others(state);
+                            });
+    }
     for (const traces::Module module : all_of<traces::Module>()) {
       units.emplace_back(name_of(module).data(),
                          [this, module](const JobRequest&) { finish(module); });
@@ -31,6 +46,8 @@ class TaskManager final : public TimedModule {
   Responder<Segment> segments;
   std::deque<Requester<JobRequest>> units;  ///< In the order of `traces::Module`.
 
+  std::string describe_waits() const { return scoreboard_.describe_waits(); }
+
  private:
   struct UnitState {
     JobRequest request;
@@ -38,6 +55,14 @@ class TaskManager final : public TimedModule {
     traces::Cause stall = traces::Cause::idle;
     traces::StateEvent announced;
   };
+
+  static int64_t steps_of(const isa::Program& program) {
+    int64_t steps = 0;
+    for (const isa::Task& task : program.tasks) {
+      if (task.op != isa::Opcode::host) steps = checked_add(steps, isa::Grid(task).steps());
+    }
+    return steps;
+  }
 
   void open(const Segment& segment) {
     scoreboard_.open(segment.first, segment.last);
@@ -50,20 +75,27 @@ class TaskManager final : public TimedModule {
     UnitState& unit = states_[module];
     const JobRequest& request = unit.request;
     unit.busy = false;
-    request.flight->finished[request.job.stage] = request.job.step + 1;
+    // A fast-forward may have moved the task on since the job began.
+    const isa::Stage stage = request.job.stage;
+    request.flight->finished[stage] =
+        request.flight->next[stage] - request.flight->grid.interval(stage) + 1;
     request.charge(result_.modules[module], request.start, now());
     count(request, result_.layers[request.flight->task->layer].counters);
     audience_.tell_observer([&](Observer& observer) {
       observer.job_finished(*request.flight->task, request.flight->grid, request.job);
     });
     if (audience_.has_sinks()) announce_job(module);
-    audience_.allow_interrupt();
+    audience_.guard([&] {
+      isa::check_cycles(std::max(now(), result_.engine_cycles).real());
+      if (stage == isa::Stage::work) phase_.reach(scoreboard_.steps_done());
+    });
     // Deciding a delta cycle later sees every job that ends now, whatever their order.
     wake_at(now());
   }
 
   void wake() override {
     scoreboard_.refill();
+    if (fast_forward_) audience_.guard([&] { fast_forward_->consider(); });
     for (const traces::Module module : all_of<traces::Module>()) {
       UnitState& unit = states_[module];
       if (unit.busy) continue;
@@ -73,11 +105,17 @@ class TaskManager final : public TimedModule {
       if (flight == nullptr) continue;
       const isa::Stage stage = stage_of(module);
       unit.busy = true;
-      unit.request = {flight, {stage, flight->next[stage]}};
+      unit.request = {flight, {stage, flight->next[stage]}, random_delay()};
       flight->next[stage] += flight->grid.interval(stage);
       units[static_cast<std::size_t>(module)].request(unit.request);
     }
     if (scoreboard_.oldest() == nullptr) segments.respond();
+  }
+
+  /// Most jobs start at once, and a few so late that whatever does not wait for them overtakes.
+  double random_delay() {
+    if (!stalls_ || stalls_->between(0, 3) > 0) return 0;
+    return std::ldexp(stalls_->uniform(0, 1), static_cast<int>(stalls_->between(0, 6)));
   }
 
   void announce_state(traces::Module module, const Flight* flight) {
@@ -150,6 +188,9 @@ class TaskManager final : public TimedModule {
   Scoreboard scoreboard_;
   EnumArray<traces::Module, UnitState> states_;
   Cycles charged_;
+  Phase phase_;
+  std::optional<Random> stalls_;
+  std::optional<FastForward> fast_forward_;
 };
 
 }  // namespace anesim::simulator

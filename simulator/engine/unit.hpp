@@ -3,6 +3,7 @@
 #pragma once
 
 #include "anesim/isa/cost.hpp"
+#include "anesim/isa/limits.hpp"
 #include "anesim/simulator/engine/memory.hpp"
 #include "anesim/simulator/engine/scoreboard.hpp"
 
@@ -11,6 +12,7 @@ namespace anesim::simulator {
 struct JobRequest {
   Flight* flight = nullptr;
   isa::Job job;
+  double delay = 0;  ///< A stall before it starts, as a multiple of its own length.
 
   // The unit fills these in.
   isa::Cost cost;
@@ -44,6 +46,13 @@ class Unit final : public TimedModule {
   Requester<MemoryRequest> dram;
   Requester<MemoryRequest> sram;
 
+  void describe(Snapshot& state) const {
+    state.add(request_ != nullptr);
+    if (request_ == nullptr) return;
+    state.add(now() - request_->start, request_->overhead, request_->cost.unit, request_->held_by,
+              own_end_ - now(), pending_, started_);
+  }
+
  private:
   void begin(JobRequest& request) {
     request_ = &request;
@@ -51,6 +60,10 @@ class Unit final : public TimedModule {
     request.start = now();
     request.overhead =
         Cycles(request.job == isa::Job{isa::Stage::work, 0} ? target_.engine.task_overhead : 0);
+    if (request.delay > 0) {
+      const double length = (request.cost.unit + isa::dram_latency(target_)).real();
+      request.overhead += isa::whole_cycles(request.delay * (length + request.cost.dram_cycles));
+    }
     request.held_by = traces::Cause::bank_conflict;
     started_ = false;
     if (request.overhead > Cycles(0)) return wake_at(now() + request.overhead);
@@ -61,6 +74,7 @@ class Unit final : public TimedModule {
     const isa::Cost& cost = request_->cost;
     started_ = true;
     pending_ = 0;
+    dram_answer_.reset();
     own_end_ = now() + cost.unit;
     if (cost.dram > Bytes(0)) {
       ++pending_;
@@ -78,19 +92,27 @@ class Unit final : public TimedModule {
   }
 
   void memory_answered(traces::Cause cause) {
+    // SystemC leaves open which of two answers in one cycle comes first, so DRAM takes a tie.
+    if (cause == traces::Cause::dram) dram_answer_ = now();
     if (--pending_ > 0) return;
     if (now() < own_end_) return wake_at(own_end_);
-    request_->held_by = cause;
+    request_->held_by = dram_answer_ == now() ? traces::Cause::dram : cause;
+    end();
+  }
+
+  void end() {
+    request_ = nullptr;
     jobs.respond();
   }
 
-  void wake() override { started_ ? jobs.respond() : start_work(); }
+  void wake() override { started_ ? end() : start_work(); }
 
   const isa::Target& target_;
   JobRequest* request_ = nullptr;
   MemoryRequest dram_request_;
   MemoryRequest sram_request_;
   Cycles own_end_;
+  std::optional<Cycles> dram_answer_;
   int pending_ = 0;
   bool started_ = false;
 };

@@ -1,0 +1,26 @@
+// How long a program may be, and run. docs/limits.md lists these.
+#pragma once
+
+#include <algorithm>
+
+#include "anesim/base/error.hpp"
+#include "anesim/base/units.hpp"
+
+namespace anesim::isa {
+
+inline constexpr std::int64_t kMostTasks = 1'000'000;
+
+/// Several times this still fits 64 bits, so times may be added before they are checked.
+inline constexpr Cycles kMostCycles{std::int64_t{1} << 60};
+
+/// Rounds down, and stops at the limit.
+inline Cycles whole_cycles(double cycles) {
+  return Cycles(static_cast<std::int64_t>(std::min(cycles, kMostCycles.real())));
+}
+
+inline void check_cycles(double cycles) {
+  if (cycles >= kMostCycles.real())
+    refuse("the run reaches the limit of 2^60 cycles; check the units of the target's rates");
+}
+
+}  // namespace anesim::isa
