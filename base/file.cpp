@@ -55,9 +55,7 @@ Storage read_stream(int descriptor, const fs::path& path) {
   return Storage::copy_of(bytes);
 }
 
-}  // namespace
-
-Storage read_file(const fs::path& path) {
+Storage map_file(const fs::path& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
   if (file.get() < 0 || ::fstat(file.get(), &status) != 0) fail("read", path.string());
@@ -72,6 +70,28 @@ Storage read_file(const fs::path& path) {
           std::shared_ptr<void>(memory, [size](void* mapped) { ::munmap(mapped, size); })};
 }
 
+std::string link_to(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
+/// A file in `folder` that has no name yet, so that even a killed process leaves nothing behind.
+/// It is -1 where the system or the file system has none.
+int open_nameless([[maybe_unused]] const fs::path& folder) {
+#ifdef O_TMPFILE
+  if (::access("/proc/self/fd", X_OK) == 0)
+    return ::open(folder.empty() ? "." : folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+#endif
+  return -1;
+}
+
+}  // namespace
+
+Storage read_file(const fs::path& path) {
+  Storage bytes = map_file(path);
+  if (bytes.text().starts_with("version https://git-lfs"))
+    refuse("{} is a Git LFS pointer and not the file itself; fetch it with 'git lfs pull'",
+           path.string());
+  return bytes;
+}
+
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   std::error_code ignored;
   if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), ignored);
@@ -81,10 +101,19 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   const bool special = exists && !fs::is_regular_file(path_, ignored);
   final_ = exists && !special ? fs::canonical(path_) : path_;
   static std::atomic<int> drafts;
-  if (!special) draft_ = fmt::format("{}.{}-{}.part", final_.string(), getpid(), drafts++);
-  descriptor_ =
-      ::open((special ? final_ : draft_).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (!special) {
+    draft_ = fmt::format("{}.{}-{}.part", final_.string(), getpid(), drafts++);
+    // One that a dead process of the same number left would pass for this one's.
+    ::unlink(draft_.c_str());
+    descriptor_ = open_nameless(final_.parent_path());
+  }
+  if (descriptor_ < 0)
+    descriptor_ =
+        ::open((special ? final_ : draft_).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail("write", path_.string());
+  if (exists && !special)
+    ::fchmod(descriptor_,
+             static_cast<mode_t>(fs::status(final_, ignored).permissions() & fs::perms::all));
 }
 
 OutputFile::~OutputFile() {
@@ -109,6 +138,10 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::commit() {
   flush();
+  if (!draft_.empty() && ::access(draft_.c_str(), F_OK) != 0 &&
+      ::linkat(AT_FDCWD, link_to(descriptor_).c_str(), AT_FDCWD, draft_.c_str(),
+               AT_SYMLINK_FOLLOW) != 0)
+    fail("write", path_.string());
   if (::close(std::exchange(descriptor_, -1)) != 0 ||
       (!draft_.empty() && ::rename(draft_.c_str(), final_.c_str()) != 0))
     fail("write", path_.string());

@@ -9,6 +9,8 @@
 namespace anesim::isa {
 
 inline constexpr std::int64_t kMostTasks = 1'000'000;
+/// Tiles of encoded kernels, each of which a program lists.
+inline constexpr std::int64_t kMostChunks = 4'000'000;
 
 /// Several times this still fits 64 bits, so times may be added before they are checked.
 inline constexpr Cycles kMostCycles{std::int64_t{1} << 60};

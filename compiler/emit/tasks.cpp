@@ -53,6 +53,23 @@ int64_t count_tasks(const Network& network, const Schedule& schedule) {
   return tasks;
 }
 
+void check_chunk_count(const Network& network, const Schedule& schedule) {
+  int64_t chunks = 0;
+  for (const Step& step : schedule.steps) {
+    const Layer& layer = network.layers[step.layers[0]];
+    if (step.is_cascade() || !layer.encoded_kernel) continue;
+    const auto parts = [&](isa::Axis axis) {
+      return ceil_div(layer.task.region.extent[axis], step.tiling.tile[axis]);
+    };
+    chunks += parts(isa::kG) * parts(isa::kC) * ceil_div(layer.task.depth, step.tiling.depth_tile);
+    if (chunks <= isa::kMostChunks) continue;
+    refuse(
+        "{}: with it, the program passes the limit of {} tiles of encoded weights; raise "
+        "engine.kernel_memory, or leave the weights in fp16",
+        layer.name, isa::kMostChunks);
+  }
+}
+
 class TaskEmitter {
  public:
   TaskEmitter(const Network& network, const Schedule& schedule, isa::Program& program, bool weights)
@@ -191,6 +208,7 @@ class TaskEmitter {
 
 std::vector<int64_t> emit_tasks(const Network& network, const Schedule& schedule,
                                 isa::Program& program, bool weights) {
+  check_chunk_count(network, schedule);
   TaskEmitter emitter(network, schedule, program, weights);
   std::vector<int64_t> first_tasks{0};
   for (int step = 0; step < std::ssize(schedule.steps); ++step) {

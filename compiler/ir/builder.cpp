@@ -181,6 +181,7 @@ Graph rewrite(const Graph& graph, const Rule& rule) {
                .states = graph.states,
                .sources = graph.sources,
                .macs = graph.macs};
+  result.nodes.reserve(graph.nodes.size() * 9 / 8);
   Builder builder(result);
   std::vector<NodeId> moved;
   for (NodeId id = 0; id < graph.size(); ++id) {

@@ -47,9 +47,14 @@ void verify_graph(const Graph& graph) {
 }
 
 Graph without_dead_nodes(Graph graph) {
-  std::vector<NodeId> roots = graph.inputs;
-  for (const Output& output : graph.outputs) roots.push_back(output.node);
-  const std::vector<bool> live = graph.dag().ancestors(roots);
+  std::vector<bool> live(graph.nodes.size());
+  for (const NodeId input : graph.inputs) live[input] = true;
+  for (const Output& output : graph.outputs) live[output.node] = true;
+  // Nodes follow their inputs, so one sweep backwards finds them all.
+  for (NodeId id = graph.size() - 1; id >= 0; --id) {
+    if (!live[id]) continue;
+    for (const NodeId input : graph[id].inputs) live[input] = true;
+  }
 
   std::vector<NodeId> moved(graph.nodes.size());
   NodeId kept = 0;

@@ -66,11 +66,16 @@ void sort_largest_first(std::vector<Claim>& claims) {
 /// A tensor written in place joins the claim of the one that it overwrites.
 std::vector<Claim> sram_claims(const Network& network, const Schedule& schedule) {
   std::map<int, Claim> by_first_owner;
+  // A residual network is one long chain of these, so each walk leaves a short cut for the next.
+  std::vector<int> earlier;
+  earlier.reserve(schedule.buffers.size());
+  for (const BufferPlan& plan : schedule.buffers) earlier.push_back(plan.overwrites);
   for (int buffer = 0; buffer < std::ssize(schedule.buffers); ++buffer) {
     const BufferPlan& plan = schedule.buffers[buffer];
     if (plan.placement == Placement::streamed || plan.is_link()) continue;
     int owner = buffer;
-    while (schedule.buffers[owner].overwrites >= 0) owner = schedule.buffers[owner].overwrites;
+    while (earlier[owner] >= 0) owner = earlier[owner];
+    if (owner != buffer) earlier[buffer] = owner;
     Claim& claim = by_first_owner[owner];
     claim.size = network.sram_size(buffer);
     claim.first = schedule.buffers[owner].first_step;

@@ -1,6 +1,7 @@
 #include "anesim/compiler/schedule/bands.hpp"
 
 #include "anesim/isa/cost.hpp"
+#include "anesim/isa/limits.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -51,6 +52,9 @@ void for_each_link_port(const Network& network, const Step& step, Visit visit) {
 std::optional<std::string> cascade_obstacle(const Network& network, const Step& step) {
   if (std::ranges::any_of(step.layers, [&](int layer) { return network.layers[layer].on_host(); }))
     return "one of its layers is on the host";
+  const int64_t height = network.layers[step.layers.back()].task.region.extent[kH];
+  if (height / std::max<int64_t>(step.band, 1) > isa::kMostTasks)
+    return fmt::format("its bands would pass the limit of {} tasks", isa::kMostTasks);
   for (const int layer : std::span(step.layers).first(step.layers.size() - 1)) {
     const Buffer& buffer = network.buffers[link_buffer(network, layer)];
     if (buffer.needs_dram) return "it must reach DRAM anyway";

@@ -86,22 +86,24 @@ std::vector<int> order_layers(const Network& network, BranchOrder preference) {
   std::vector<std::size_t> waiting(count);
   std::vector<int> on_host;
   std::vector<int> on_engine;
+  // With ranks each of those is a heap, and without them a stack.
+  const std::vector<int> ranks =
+      preference == BranchOrder::on_demand ? demand_ranks(network, dag) : std::vector<int>{};
+  const auto is_later = [&](int a, int b) { return ranks[a] > ranks[b]; };
   const auto push = [&](int layer) {
-    (network.layers[layer].on_host() ? on_host : on_engine).push_back(layer);
+    std::vector<int>& ready = network.layers[layer].on_host() ? on_host : on_engine;
+    ready.push_back(layer);
+    if (!ranks.empty()) std::ranges::push_heap(ready, is_later);
   };
   for (int layer = count - 1; layer >= 0; --layer) {
     waiting[layer] = dag.predecessors(layer).size();
     if (waiting[layer] == 0) push(layer);
   }
 
-  const std::vector<int> ranks =
-      preference == BranchOrder::on_demand ? demand_ranks(network, dag) : std::vector<int>{};
   std::vector<int> order;
   for (std::vector<int>* ready = &on_host; std::ssize(order) < count;) {
     if (ready->empty()) ready = ready == &on_host ? &on_engine : &on_host;
-    if (!ranks.empty())
-      std::iter_swap(std::ranges::min_element(*ready, {}, [&](int each) { return ranks[each]; }),
-                     ready->end() - 1);
+    if (!ranks.empty()) std::ranges::pop_heap(*ready, is_later);
     const int layer = order.emplace_back(ready->back());
     ready->pop_back();
 

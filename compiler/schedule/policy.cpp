@@ -40,14 +40,15 @@ Schedule choose_schedule(const Network& network, const Pins& pins, const Judge& 
   std::exception_ptr refusal;
   for (const Strategy& strategy : finalists()) {
     Finalist finalist{.remarks = remarks};
+    isa::Program program;
     try {
       finalist.schedule = make_schedule(network, strategy, pins, tilings, finalist.remarks);
+      program = emit(network, finalist.schedule, false);
     } catch (const Error&) {
-      // A pin may suit only some strategies.
+      // A pin or a limit may suit only some strategies.
       if (!refusal) refusal = std::current_exception();
       continue;
     }
-    isa::Program program = emit(network, finalist.schedule, false);
     if (std::ranges::count(judged, program.tasks, &Finalist::tasks) > 0) continue;
     isa::check_program(program);
     finalist.cycles = judge(program);

@@ -1,11 +1,18 @@
 // The command line. It only parses; commands.cpp acts.
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <sstream>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "anesim/base/error.hpp"
+#include "anesim/base/file.hpp"
 #include "anesim/base/text.hpp"
 #include "anesim/driver/cli/commands.hpp"
 #include "anesim/driver/cli/progress.hpp"
@@ -185,23 +192,38 @@ int parse_and_run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kRefused;
+    std::ostringstream help;
+    if (app.exit(error, help) != 0) return kRefused;
+    write_stdout(help.str());
+    return 0;
   }
   // A sweep counts its points itself, and its workers must stay silent.
   std::optional<ProgressScope> progress;
   if (chosen != run_sweep) progress.emplace(ProgressBar());
   if (chosen != nullptr) return chosen(a);
-  fmt::print(stderr, "{}", app.help());
+  std::fputs(app.help().c_str(), stderr);
   return kRefused;
+}
+
+void prepare_process() {
+  // A closed pipe or a limit on file size then fails the write, which is reported like any other.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // An output file would take the number of a closed standard stream, and with it that one's text.
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
+#ifdef __GLIBC__
+  // Each pass frees a whole graph. Fast bins would keep its scraps apart, and scatter the next.
+  mallopt(M_MXFAST, 0);
+#endif
 }
 
 }  // namespace
 }  // namespace anesim::cli
 
 int main(int argc, char** argv) {
-  // A closed pipe or a limit on file size then fails the write, which is reported like any other.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  anesim::cli::prepare_process();
   try {
     spdlog::set_default_logger(spdlog::stderr_logger_mt("anesim"));
     spdlog::set_pattern("anesim: %l: %v");

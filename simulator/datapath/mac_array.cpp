@@ -136,17 +136,23 @@ void MacArray::run(const Step& step, Memories& memories, TileValues& sums) {
   if (is_split && is_new) split_phases(input_.values, window, geometry, planes_);
   const float* planes = (is_split ? planes_ : input_.values).values().data();
 
-  offsets_.clear();
-  for (int64_t channel = 0; channel < depth; ++channel) {
-    for (const int64_t tap : geometry.taps) offsets_.push_back(channel * geometry.channel() + tap);
+  if (is_new) {
+    offsets_ = geometry.taps;
+    offsets_.resize(depth * geometry.taps.size());
+    for (std::size_t i = geometry.taps.size(); i < offsets_.size(); ++i)
+      offsets_[i] = offsets_[i - geometry.taps.size()] + geometry.channel();
   }
 
   const Dims grid{geometry.height * geometry.width, out[kC] * geometry.positions,
                   geometry.positions, geometry.width, 1};
-  grid_sums_.resize({1, out[kG], out[kC], 1, geometry.positions});
-  float* const grid_sums = grid_sums_.values().data();
+  // Without a halo or a ragged last vector, the positions lie as the outputs do.
+  const bool is_dense =
+      geometry.width == out[kW] && out[kN] == 1 && geometry.positions == out[kH] * out[kW];
+  if (!is_dense) grid_sums_.resize({1, out[kG], out[kC], 1, geometry.positions});
+  float* const grid_sums = (is_dense ? sums : grid_sums_).values().data();
   const bool continued = !isa::starts_sum(step.tile);
-  if (continued) copy_floats(grid_sums, grid, sums.values().data(), dense_dims(out, 1), out);
+  if (continued && !is_dense)
+    copy_floats(grid_sums, grid, sums.values().data(), dense_dims(out, 1), out);
 
   const bool integers = step.task.sums_integers();
   const bool plain = !integers && is_plain(sums, continued);
@@ -164,7 +170,7 @@ void MacArray::run(const Step& step, Memories& memories, TileValues& sums) {
       plain ? accumulate(product) : accumulate_carefully(product, numerics_);
     }
   }
-  copy_floats(sums.values().data(), dense_dims(out, 1), grid_sums, grid, out);
+  if (!is_dense) copy_floats(sums.values().data(), dense_dims(out, 1), grid_sums, grid, out);
   if (!integers || !isa::ends_sum(step.task, step.tile)) return;
   for (float& sum : sums.values())
     sum = static_cast<float>(static_cast<std::int32_t>(bits_of(sum)));

@@ -61,6 +61,14 @@ void fill_border(TileValues& values, const Box& padded, const Box& stored, float
   }
 }
 
+void fill_halves(std::byte* halves, std::size_t count, Half value) {
+  if (value.bits == 0) {
+    std::memset(halves, 0, count * sizeof(Half));
+  } else {
+    std::fill_n(reinterpret_cast<Half*>(halves), count, value);
+  }
+}
+
 /// The slot of the step's whole tile, indexed as the operand is.
 isa::Piece slot_of(const Step& step, const Operand& operand) {
   isa::Piece slot = step.grid.slot(operand, step.index);
@@ -190,8 +198,7 @@ float Memories::read(const Step& step, const Operand& operand, TileValues& value
   values.resize(box.extent);
   const std::span<float> all = values.values();
   if (operand.dtype == DType::f16) {
-    if (stored != box)
-      std::fill_n(reinterpret_cast<Half*>(transit.first), all.size(), Half(padding));
+    if (stored != box) fill_halves(transit.first, all.size(), Half(padding));
     move_local(Direction::from_memory, step, operand, transit);
     return widen(transit.first, all, intake);
   }

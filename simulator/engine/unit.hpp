@@ -61,8 +61,11 @@ class Unit final : public TimedModule {
     request.overhead =
         Cycles(request.job == isa::Job{isa::Stage::work, 0} ? target_.engine.task_overhead : 0);
     if (request.delay > 0) {
-      const double length = (request.cost.unit + isa::dram_latency(target_)).real();
-      request.overhead += isa::whole_cycles(request.delay * (length + request.cost.dram_cycles));
+      // Even the shortest job must be able to fall behind its neighbours.
+      const double length = std::max(
+          (request.cost.unit + isa::dram_latency(target_)).real() + request.cost.dram_cycles,
+          100.0);
+      request.overhead += isa::whole_cycles(request.delay * length);
     }
     request.held_by = traces::Cause::bank_conflict;
     started_ = false;

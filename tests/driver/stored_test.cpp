@@ -23,6 +23,37 @@ TEST_F(Cli, ComparesAResultOfSchema1) {
   EXPECT_CONTAINS(succeed("diff " + stored("version1_result.json") + " now.json"), "engine.clock");
 }
 
+TEST_F(Cli, RunsAProgramOfVersion2AndComparesItsResult) {
+  const auto now = result(stored("version2.anep") + " --random 1 --output-dir .");
+  EXPECT_EQ(now["engine_cycles"], 552);
+  EXPECT_EQ(now["layers"][0]["weight_format"], "mask");
+  EXPECT_EQ(read("output_0.npy"), read_file(stored("version2_output.npy")).text());
+
+  // Keys may be added, and none may go.
+  const auto keys = now.flatten();
+  const auto then =
+      nlohmann::json::parse(read_file(stored("version2_result.json")).text()).flatten();
+  for (const auto& item : then.items()) EXPECT_TRUE(keys.contains(item.key())) << item.key();
+  succeed("run " + stored("version2.anep") + " --set dram.latency=1us --json now.json");
+  EXPECT_CONTAINS(succeed("diff " + stored("version2_result.json") + " now.json"), "dram.latency");
+}
+
+TEST_F(Cli, ReadsEveryKeyOfAWholeTarget) {
+  const std::string now = succeed("targets " + stored("version2_target.yaml"));
+  const Storage then = read_file(stored("version2_target.yaml"));
+  for (const std::string_view line : split(then.text(), '\n')) EXPECT_CONTAINS(now, line);
+}
+
+TEST_F(Cli, ReadsTheEnergyAndAreaOfAStoredPoint) {
+  write("results.sqlite", read_file(stored("version2.sqlite")).text());
+  auto point = sweep::Store(path("results.sqlite"))
+                   .find("1e1fbcac5845d098d21d28b29e3dd9b9")
+                   .value_or(sweep::Outcome{});
+  EXPECT_EQ(point.scalars["macs"], 4 * 4 * 3 * 3 * 8 * 4);
+  EXPECT_EQ(point.scalars["area_mm2"], 2.668);
+  EXPECT_NEAR(point.scalars["energy_uj"], 118.84, 0.01);
+}
+
 TEST_F(Cli, KeepsTheRowsOfAnotherBuildAndDoesNotUseThem) {
   write("out/results.sqlite", read_file(stored("version1.sqlite")).text());
   write("small.csv", "Layer,M,N,K\nsmall,2,3,4\n");

@@ -1,7 +1,9 @@
 #include <hwy/targets.h>
 
+#include "anesim/simulator/datapath/crew.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/graphs.hpp"
+#include "tests/support/programs.hpp"
 
 namespace anesim::test {
 namespace {
@@ -30,6 +32,49 @@ TEST(Datapath, ThreadsGiveTheSameBits) {
   EXPECT_TRUE(same_bits(
       simulator::simulate(one.program, {.inputs = seeded_inputs(graph), .threads = 3}).outputs[0],
       one.outputs[0]));
+}
+
+TEST(Datapath, CutsForThreadsChangeNoBitOfAnyKindOfLayer) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const compiler::Graph graph = random_graph(seed);
+    const Execution one = execute(graph, {{"sram.size", seed % 2 == 0 ? "8MiB" : "128KiB"}});
+    const simulator::Run five =
+        simulator::simulate(one.program, {.inputs = seeded_inputs(graph), .threads = 5});
+    for (std::size_t i = 0; i < one.outputs.size(); ++i)
+      EXPECT_TRUE(same_bits(five.outputs[i], one.outputs[i])) << seed;
+  }
+}
+
+TEST(Crew, DoesEachPartOnceAndThrowsTheFirstFailure) {
+  simulator::Crew crew(4);
+  std::vector<int> done(100);
+  for (int round = 0; round < 50; ++round) crew.run(100, [&](int, int64_t part) { ++done[part]; });
+  EXPECT_EQ(done, std::vector<int>(100, 50));
+  const auto fail_some = [](int, int64_t part) {
+    if (part % 10 == 7) refuse("part {}.", part);
+  };
+  EXPECT_REFUSED(crew.run(100, fail_some), "part 7.");
+}
+
+TEST(Datapath, OneReadMaySpanTwoConstants) {
+  isa::Program program = program_of(R"(
+  output address=0x100000 shape=4 strides=1
+  task op=copy extent=1,1,1,1,4 tile=1,1,1,1,4
+    operand role=in0 shape=1,1,1,1,4 slots=1
+      staging space=sram extent=1,1,1,1,4 stride=0,0,0,0,2
+      piece space=dram address=8 extent=1,1,1,1,4 stride=0,0,0,0,-2
+    operand role=out shape=1,1,1,1,4 slots=1
+      staging space=sram address=0x100 extent=1,1,1,1,4 stride=0,0,0,0,2
+      piece space=dram address=0x100000 extent=1,1,1,1,4 stride=0,0,0,0,2
+)");
+  const auto halves = [](const Floats& values) {
+    return Tensor::of<float>({3}, values).cast(DType::f16).bytes();
+  };
+  program.constants = {{"low", Address(0), Bytes(6), halves({1, 2, 3})},
+                       {"high", Address(6), Bytes(6), halves({4, 5, 6})}};
+  isa::check_program(program);
+  EXPECT_EQ(simulator::simulate(program, simulator::Values{}).outputs[0].to_vector<float>(),
+            (Floats{5, 4, 3, 2}));
 }
 
 TEST(Datapath, SumsAreWideAndRoundOnceToEven) {

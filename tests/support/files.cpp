@@ -31,9 +31,9 @@ std::string Scratch::read(const std::string& name) const {
   return std::string(read_file(path(name)).text());
 }
 
-Outcome Scratch::anesim(const std::string& arguments) const {
-  const std::string command =
-      fmt::format("cd '{}' && '{}' >.out 2>.err {}", folder_.string(), ANESIM_PROGRAM, arguments);
+Outcome Scratch::anesim(const std::string& arguments, const std::string& before) const {
+  const std::string command = fmt::format("cd '{}' && {} '{}' >.out 2>.err {}", folder_.string(),
+                                          before, ANESIM_PROGRAM, arguments);
   const int status = std::system(command.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
 }

@@ -26,8 +26,8 @@ class Scratch {
   std::string write(const std::string& name, std::string_view bytes) const;
   std::string read(const std::string& name) const;
 
-  /// Runs `anesim ARGUMENTS` through the shell, in this folder.
-  Outcome anesim(const std::string& arguments) const;
+  /// Runs `BEFORE anesim ARGUMENTS` through the shell, in this folder.
+  Outcome anesim(const std::string& arguments, const std::string& before = "") const;
 
  private:
   std::filesystem::path folder_;
