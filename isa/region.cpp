@@ -1,5 +1,7 @@
 #include "anesim/isa/region.hpp"
 
+#include <numeric>
+
 namespace anesim::isa {
 
 Region::Region(const Block& block, int64_t element_size)
@@ -108,10 +110,15 @@ struct Region::Slice {
       }
       return bytes;
     }
-    const auto [first, last] = reach(other);
-    for (int64_t i = std::max<int64_t>(first, 0); i <= std::min(last, outer().count - 1); ++i) {
-      bytes += element(i).shared(other, any);
-      if (any && bytes > 0) break;
+    const auto [reached, last_reached] = reach(other);
+    const int64_t first = std::max<int64_t>(reached, 0);
+    const int64_t last = std::min(last_reached, outer().count - 1);
+    // The elements between those two lie within the other's bounds, and meet it in a cycle.
+    const int64_t cycle = other.outer().stride / std::gcd(outer().stride, other.outer().stride);
+    for (int64_t i = first; i <= last && !(any && bytes > 0); ++i) {
+      if (i > first + cycle) i = last;
+      const int64_t times = i == first || i == last ? 1 : (last - 1 - i) / cycle + 1;
+      bytes += times * element(i).shared(other, any);
     }
     return bytes;
   }

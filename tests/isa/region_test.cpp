@@ -60,6 +60,22 @@ Region rows(int64_t address, int64_t run, int64_t count, int64_t stride) {
   return {block, run};
 }
 
+TEST(Region, LongRowsOfUnlikeStridesMeetInACycle) {
+  for (int64_t stride = 3; stride < 12; ++stride) {
+    for (int64_t start = 0; start < 30; ++start) {
+      int64_t shared = 0;
+      for (int64_t byte = std::max<int64_t>(start, 9); byte < 9 + 90 * 6; ++byte) {
+        const bool in_first = (byte - start) % stride < 2 && (byte - start) / stride < 70;
+        shared += in_first && (byte - 9) % 6 < 3 ? 1 : 0;
+      }
+      EXPECT_EQ(shared_bytes(rows(start, 2, 70, stride), rows(9, 3, 90, 6)).count, shared);
+    }
+  }
+  constexpr int64_t kMany = 1'000'000'000'000;
+  EXPECT_FALSE(overlap(rows(0, 2, kMany, 8), rows(2, 2, kMany, 16)));
+  EXPECT_EQ(shared_bytes(rows(0, 2, kMany, 8), rows(0, 2, kMany, 16)).count, kMany);
+}
+
 TEST(Cost, ARowStrideReachesSixtyFourOverTheGcdBanks) {
   const isa::Target target = round_target();
   for (const auto& [stride, banks] :
