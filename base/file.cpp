@@ -70,6 +70,18 @@ Storage map_file(const fs::path& path) {
           std::shared_ptr<void>(memory, [size](void* mapped) { ::munmap(mapped, size); })};
 }
 
+/// Where a write to `path` lands, whether or not a file is there yet.
+fs::path end_of_links(const fs::path& path) {
+  constexpr int kMostLinks = 40;
+  std::error_code ignored;
+  fs::path end = path;
+  for (int links = 0; fs::is_symlink(end, ignored); ++links) {
+    if (links == kMostLinks) fail("write", path.string(), ELOOP);
+    end = end.parent_path() / fs::read_symlink(end, ignored);
+  }
+  return end;
+}
+
 std::string link_to(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
 
 /// A file in `folder` that has no name yet, so that even a killed process leaves nothing behind.
@@ -99,7 +111,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   // Renaming over a device or a pipe would replace it, so those are written in place.
   const bool exists = fs::exists(path_, ignored);
   const bool special = exists && !fs::is_regular_file(path_, ignored);
-  final_ = exists && !special ? fs::canonical(path_) : path_;
+  final_ = special ? path_ : end_of_links(path_);
   static std::atomic<int> drafts;
   if (!special) {
     draft_ = fmt::format("{}.{}-{}.part", final_.string(), getpid(), drafts++);

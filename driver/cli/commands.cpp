@@ -254,7 +254,10 @@ int run_sweep(const Arguments& arguments) {
 }
 
 int diff(const Arguments& arguments) {
-  const auto read = [](const std::string& path) { return text_of(path).value_or(""); };
+  const auto read = [](const std::string& path) {
+    if (path.empty()) refuse("a result's file name is empty");
+    return text_of(path).value_or("");
+  };
   write_stdout(traces::format_diff({arguments.subject, read(arguments.subject)},
                                    {arguments.other, read(arguments.other)}, arguments.top));
   return 0;

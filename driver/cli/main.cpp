@@ -81,7 +81,8 @@ void add_run_options(CLI::App& app, Arguments& a) {
   app.add_option("--threads", a.threads, "Threads for computing values")
       ->check(CLI::Range(1, 1024));
   app.add_option("--stalls", a.stalls, "Delay jobs at random, which must change no value")
-      ->type_name("SEED");
+      ->type_name("SEED")
+      ->check(CLI::NonNegativeNumber.description(""));
 }
 
 int parse_and_run(int argc, char** argv) {

@@ -63,7 +63,7 @@ ZIGZAG_DESIGN = "tesla_npu_like.yaml"  # The bundled one that has 4,096 MACs.
 
 
 def resnet18_table() -> str:
-    """ResNet-18's convolutions and its classifier, as a layer table."""
+    """ResNet-18 with the sizes of SCALE-Sim's own table, in which no convolution is padded."""
     rows = [(224, 7, 3, 64, 2), *[(56, 3, 64, 64, 1)] * 4]
     for size, channels in ((56, 64), (28, 128), (14, 256)):
         rows += [(size, kernel, channels, 2 * channels, 2) for kernel in (3, 1)]

@@ -50,6 +50,16 @@ TEST_F(Hardship, AFileAppearsWhenCommittedAndKeepsItsPermissions) {
   EXPECT_EQ(files(), (std::set<std::string>{"private", "t.csv"}));
 }
 
+TEST_F(Hardship, AnOutputGoesWhereItsLinkPoints) {
+  fs::create_symlink("target", path("link"));
+  for (const char* text : {"first", "second"}) {
+    write("link", text);
+    EXPECT_EQ(read("target"), text);
+  }
+  fs::create_symlink("loop", path("loop"));
+  EXPECT_REFUSED(write("loop", ""), "symbolic links");
+}
+
 TEST_F(Hardship, AStandardOutputThatTakesNothingIsAnError) {
   // Descriptor 4 is a pipe whose only reader has gone.
   const std::string pipe = "rm -f p && mkfifo p && exec 3<>p 4>p 3<&- &&";
