@@ -5,6 +5,7 @@ project(anesim VERSION 0.1.0 LANGUAGES CXX
 option(ANESIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ANESIM_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(ANESIM_PYTHON "Build the Python extension, which needs nanobind" OFF)
+option(ANESIM_FUZZ "Build the libFuzzer targets, which needs Clang" OFF)
 option(ANESIM_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -31,6 +32,9 @@ add_subdirectory(verify)
 add_subdirectory(driver)
 if(ANESIM_PYTHON)
   add_subdirectory(python)
+endif()
+if(ANESIM_FUZZ)
+  include(cmake/Fuzz.cmake)
 endif()
 
 if(ANESIM_TESTS)
