@@ -3,7 +3,7 @@
 foreach(library base isa compiler)
   get_target_property(sources anesim_${library} SOURCES)
   list(FILTER sources EXCLUDE REGEX "/compiler/(passes|schedule|emit)/|/compiler/eval/linear\\.cpp$")
-  list(FILTER sources EXCLUDE REGEX "/base/(hash|strided_copy)\\.cpp$|bundled\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/base/(fmt_instances|hash|strided_copy)\\.cpp$|bundled\\.cpp$")
   set_property(SOURCE ${sources} TARGET_DIRECTORY anesim_${library}
     APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endforeach()
