@@ -14,12 +14,17 @@ void check_volume(const Dims& extent, int64_t times = 1) {
   }
 }
 
-void check_dimensions(const Task& task, const Target::Envelope& envelope) {
+/// This keeps the count of a task's steps within 64 bits too.
+void check_work(const Task& task) {
   check_volume(task.region.extent);
   if (checked_mul(checked_mul(volume(task.region.extent), task.depth), task.window.taps()) >
       int64_t{1} << 60) {
     refuse("it has more than 2^60 operations");
   }
+}
+
+void check_dimensions(const Task& task, const Target::Envelope& envelope) {
+  check_work(task);
   for (int axis = 0; axis < kAxes; ++axis) {
     if (task.tile[axis] > task.region.extent[axis]) refuse("its tile is larger than its region");
   }
@@ -230,6 +235,8 @@ void check_task(const Program& program, const Task& task) {
     if (task.call >= std::ssize(program.calls)) refuse("there is no host call {}", task.call);
     if (!task.operands.empty() || !task.waits.empty())
       refuse("a host task has no operands or waits");
+    // It has no tiles to run, but a task that waits for it counts its steps.
+    check_work(task);
     return;
   }
   check_roles(task);
