@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "anesim/base/limits.hpp"
+
 namespace anesim {
 namespace {
 
@@ -56,6 +58,7 @@ Tensor parse_npy(const Storage& file) {
   for (const auto size : split(header_value(header, "shape", '(', ')'), ',')) {
     if (!trim(size).empty()) shape.push_back(parse_integer(trim(size)));
   }
+  check_tensor_size(shape);
 
   Storage data =
       file.slice(8 + length_size + length, checked_mul(element_count(shape), size_of(dtype)));

@@ -74,6 +74,9 @@ double parse_real(std::string_view text) {
 
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates) {
   if (candidates.empty()) return {};
+  // No name is this long, and the distance takes time for each letter.
+  constexpr std::size_t kCompared = 256;
+  word = word.substr(0, kCompared);
   return *std::ranges::min_element(candidates, {}, [&](std::string_view candidate) {
     // `cores` is closer to `engine.cores` than any count of edits would say.
     return candidate.ends_with(word) ? 0 : edit_distance(word, candidate);

@@ -30,6 +30,8 @@ Tensor evaluate_node(const Node& node, Tensors inputs) {
       refuse("the evaluator has no kernels for {} tensors; copy them to the CPU",
              name_of(input.device()));
   }
+  // The kernels' loops take it that there is a first element.
+  if (node.size() == 0) return {node.type.dtype, node.shape()};
   const Epilogue& epilogue = node.epilogue;
   const std::size_t arguments = node.arguments().size();
   Tensor result = operate(node, inputs.first(arguments));

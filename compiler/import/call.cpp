@@ -1,5 +1,7 @@
 #include "anesim/compiler/import/call.hpp"
 
+#include "anesim/compiler/ir/fold_budget.hpp"
+
 namespace anesim::compiler {
 namespace {
 
@@ -36,6 +38,10 @@ Tensor Call::value(std::size_t index) const {
   const Node& input = b[in(index)];
   if (input.size() == 0) return {input.type.dtype, input.shape()};
   if (input.op == Op::constant) {
+    if (input.size() > kLongestList) {
+      refuse("its input '{}' decides a shape or an axis, and has {} elements; the limit is {}",
+             node.inputs[index], input.size(), kLongestList);
+    }
     if (input.constant.is_known()) return input.constant.value();
     refuse(
         "its input '{}' decides a shape or an axis, and the model has no values for it; use a "
@@ -77,6 +83,8 @@ int64_t resolve_axis(int64_t axis, int64_t rank) {
 }
 
 Shape resolve_axes(Shape axes, int64_t rank) {
+  if (axes.size() > kLargestRank)
+    refuse("it lists {} axes; the limit is {}", axes.size(), kLargestRank);
   for (auto axis = axes.begin(); axis != axes.end(); ++axis) {
     *axis = resolve_axis(*axis, rank);
     if (std::find(axes.begin(), axis, *axis) != axis) refuse("axis {} is listed twice", *axis);
@@ -91,8 +99,10 @@ NodeId along_axis(Builder& b, NodeId vector, int64_t axis, int64_t rank) {
 }
 
 NodeId iota(Builder& b, int64_t count, int64_t axis, int64_t rank) {
-  const Constant values =
-      Constant::deferred([count] { return Tensor::of<int64_t>({count}, axis_range(0, count)); });
+  const Constant values = Constant::deferred([count] {
+    FoldBudget::spend(count);
+    return Tensor::of<int64_t>({count}, axis_range(0, count));
+  });
   return along_axis(b, b.constant({DType::i64, {count}}, values), axis, rank);
 }
 

@@ -5,6 +5,7 @@
 
 #include "anesim/base/encoding.hpp"
 #include "anesim/base/error.hpp"
+#include "anesim/base/limits.hpp"
 #include "anesim/base/text.hpp"
 
 namespace anesim::compiler {
@@ -38,7 +39,8 @@ std::string take_cell(std::string_view& text, char delimiter, int& line) {
     }
     text.remove_prefix(1);
   }
-  const auto end = std::min({text.find(delimiter), text.find('\n'), text.size()});
+  const auto end = std::ranges::find_if(text, [&](char c) { return c == delimiter || c == '\n'; }) -
+                   text.begin();
   cell += text.substr(0, end);
   text.remove_prefix(end);
   if (const auto comment = cell.find(" #");
@@ -51,19 +53,16 @@ std::vector<CsvRow> split_rows(std::string_view text, char delimiter) {
   std::vector<CsvRow> rows;
   for (int line = 1; !text.empty(); ++line) {
     CsvRow row{line};
-    const std::size_t line_end = std::min(text.find('\n'), text.size());
-    // A row without quotes is cut first, so that no search runs through the rest of the file.
-    const bool quoted = text.substr(0, line_end).find('"') != std::string_view::npos;
-    std::string_view rest = quoted ? text : text.substr(0, line_end);
-    const std::size_t length = rest.size();
-    row.cells.push_back(take_cell(rest, delimiter, line));
-    while (rest.starts_with(delimiter)) {
-      rest.remove_prefix(1);
-      row.cells.push_back(take_cell(rest, delimiter, line));
+    row.cells.push_back(take_cell(text, delimiter, line));
+    while (text.starts_with(delimiter)) {
+      text.remove_prefix(1);
+      row.cells.push_back(take_cell(text, delimiter, line));
     }
-    text.remove_prefix(std::min(length - rest.size() + 1, text.size()));
+    if (!text.empty()) text.remove_prefix(1);
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
     if (!row.cells.empty()) rows.push_back(std::move(row));
+    if (rows.size() > kMostRows)
+      refuse("it has more than the limit of {} rows; split it into several tables", kMostRows);
   }
   return rows;
 }

@@ -5,6 +5,7 @@
 #include "anesim/compiler/import/call.hpp"
 #include "anesim/compiler/import/inputs.hpp"
 #include "anesim/compiler/import/weight_use.hpp"
+#include "anesim/compiler/ir/fold_budget.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -192,6 +193,9 @@ class Importer {
 
   void add_node(const OnnxNode& node) {
     if (node.outputs.empty()) refuse("it has no outputs");
+    // A Sum adds a node for each of its inputs, and a Split for each of its outputs.
+    if (graph_.size() + std::max(std::ssize(node.inputs), std::ssize(node.outputs)) > kMostNodes)
+      refuse("the model lowers to more than the limit of {} nodes", kMostNodes);
     Call call{builder_, node,   node.attrs, model_.opset,
               options_, codes_, {},         declared_shape(node.outputs[0])};
     for (const std::string& input : node.inputs)
@@ -222,11 +226,14 @@ class Importer {
     }
   }
 
-  bool is_read(const std::string& name) const {
-    return std::ranges::count(model_.graph.outputs, name, &OnnxValue::name) > 0 ||
-           std::ranges::any_of(model_.graph.nodes, [&](const OnnxNode& node) {
-             return std::ranges::count(node.inputs, name) > 0;
-           });
+  bool is_read(const std::string& name) {
+    if (!read_) {
+      read_.emplace();
+      for (const OnnxValue& output : model_.graph.outputs) read_->insert(output.name);
+      for (const OnnxNode& node : model_.graph.nodes)
+        read_->insert(node.inputs.begin(), node.inputs.end());
+    }
+    return read_->contains(name);
   }
 
   const OnnxModel& model_;
@@ -239,6 +246,8 @@ class Importer {
   std::map<std::string, NodeId> values_;
   std::map<std::string, const OnnxTensor*> initializers_;
   std::map<std::string, const OnnxValue*> declared_;
+  std::optional<std::set<std::string_view>> read_;
+  FoldBudget budget_;
 };
 
 }  // namespace

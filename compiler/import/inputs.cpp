@@ -1,5 +1,7 @@
 #include "anesim/compiler/import/inputs.hpp"
 
+#include "anesim/base/limits.hpp"
+
 namespace anesim::compiler {
 namespace {
 
@@ -28,6 +30,8 @@ void check_names(const Map& given, const std::set<std::string>& known, std::stri
 
 /// Exporters name derived sizes like `past + seq` or `2*n - 1`.
 std::vector<std::vector<std::string>> terms_of(std::string expression) {
+  if (expression.size() > kLongestExpression)
+    refuse("the name of a dimension is over the limit of {} characters", kLongestExpression);
   for (auto at = expression.find('-'); at != std::string::npos; at = expression.find('-', at + 4))
     expression.replace(at, 1, "+-1*");
   std::vector<std::vector<std::string>> terms;

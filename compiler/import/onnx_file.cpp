@@ -88,6 +88,8 @@ OnnxModel read_onnx(const Storage& file, const std::filesystem::path& path) {
     const google::protobuf::LogSilencer quiet;
     if (!proto.ParseFromString(without_raw_data(file.text()))) refuse("Protobuf cannot parse it");
     if (!proto.has_graph()) refuse("it holds no graph");
+  } catch (const OverLimit&) {
+    throw;
   } catch (const Error& error) {
     refuse("it is damaged, or not an ONNX model: {}; download or export it again", error.what());
   }

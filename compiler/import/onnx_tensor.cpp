@@ -2,6 +2,7 @@
 #include "anesim/base/file.hpp"
 #include "anesim/compiler/import/onnx_proto.hpp"
 #include "anesim/compiler/import/packed.hpp"
+#include "anesim/compiler/ir/fold_budget.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -51,7 +52,10 @@ Constant from_bytes(const Storage& bytes, const Type& type) {
     refuse("it has {} bytes of data, and {} {} takes {}", bytes.size(), name_of(type.dtype),
            format_shape(type.shape), needed);
   }
-  return Constant::deferred([bytes, type] { return Tensor::over(bytes, type.dtype, type.shape); });
+  return Constant::deferred([bytes, type] {
+    FoldBudget::earn(element_count(type.shape));
+    return Tensor::over(bytes, type.dtype, type.shape);
+  });
 }
 
 template <class T, class Field>
@@ -91,6 +95,9 @@ std::optional<Storage> open_beside(const fs::path& model, const std::string& loc
     refuse("its external data '{}' lies outside the model's folder; move it beside the model",
            location);
   }
+  // A pipe or a device could hold the reader for ever.
+  if (!fs::is_regular_file(real, ignored))
+    refuse("its external data '{}' is not a regular file", location);
   return read_file(real);
 }
 
@@ -115,7 +122,7 @@ DType storage_from_onnx(int64_t code) {
 
 Constant TensorReader::read_external(const onnx::TensorProto& proto, const Type& type,
                                      const std::string& name) {
-  std::map<std::string, std::string> entries{{"offset", "0"}};
+  std::map<std::string, std::string> entries{{"offset", "0"}, {"length", "0"}};
   for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
   const std::string& location = entries["location"];
   if (path_.empty() || location.empty()) return Constant::missing(name, "the model is weight-free");
@@ -125,7 +132,11 @@ Constant TensorReader::read_external(const onnx::TensorProto& proto, const Type&
   if (!bytes) return Constant::missing(name, fmt::format("its file '{}' is absent", location));
   const int64_t length = checked_mul(element_count(type.shape), size_of(type.dtype));
   return within(location, [&] {
-    return from_bytes(bytes->slice(parse_integer(entries["offset"]), length), type);
+    // Writers give 0 for a length that they do not state, and some round it up.
+    const int64_t stated = parse_integer(entries["length"]);
+    const Storage part =
+        bytes->slice(parse_integer(entries["offset"]), stated == 0 ? length : stated);
+    return from_bytes(part.slice(0, length), type);
   });
 }
 
@@ -142,6 +153,7 @@ OnnxTensor TensorReader::read(const onnx::TensorProto& proto, const std::string&
   tensor.value = within(fmt::format("tensor '{}'", name), [&] {
     if (std::ranges::any_of(type.shape, [](int64_t size) { return size < 0; }))
       refuse("it has a negative size");
+    check_tensor_size(type.shape);
     if (tensor.four_bit) type = {DType::u8, {ceil_div(element_count(type.shape), 2)}};
     if (proto.data_location() == onnx::TensorProto::EXTERNAL)
       return read_external(proto, type, name);

@@ -4,12 +4,15 @@
 #include <optional>
 
 #include "anesim/base/error.hpp"
+#include "anesim/base/limits.hpp"
 
 namespace anesim::compiler {
 namespace {
 
 enum class Message : std::uint8_t { model, graph, node, attribute, tensor };
 
+constexpr std::uint64_t kGraphName = 2;
+constexpr std::uint64_t kGraphDocString = 10;
 constexpr std::uint64_t kRawData = 9;
 constexpr std::uint64_t kDocString = 12;
 constexpr std::uint64_t kLengthDelimited = 2;
@@ -20,6 +23,7 @@ std::optional<Message> child(Message parent, std::uint64_t field) {
   if (parent == Message::model && field == 7) return Message::graph;
   if (parent == Message::graph && field == 1) return Message::node;
   if (parent == Message::node && field == 5) return Message::attribute;
+  if (parent == Message::attribute && field == 6) return Message::graph;
   if ((parent == Message::graph || parent == Message::attribute) && field == 5)
     return Message::tensor;
   return std::nullopt;
@@ -50,7 +54,27 @@ void append_field(std::string& out, std::uint64_t field, std::string_view payloa
   out += payload;
 }
 
-std::string strip(std::string_view bytes, Message message, const char* file_start) {
+/// What a file's graphs hold in all. Protobuf spends hundreds of bytes on a message of two, so
+/// they are counted before it runs.
+class Census {
+ public:
+  void count(std::uint64_t field_of_graph) {
+    const bool is_node = field_of_graph == 1;
+    if (++(is_node ? nodes_ : others_) <= kMostNodes) return;
+    throw OverLimit(fmt::format("it has more than the limit of {} {}", kMostNodes,
+                                is_node ? "nodes" : "initializers and declared values"));
+  }
+
+ private:
+  int64_t nodes_ = 0;
+  int64_t others_ = 0;
+};
+
+std::string strip(std::string_view bytes, Message message, const char* file_start, Census& census,
+                  int depth) {
+  if (message == Message::graph && depth++ > kDeepestSubgraph)
+    throw OverLimit(
+        fmt::format("its subgraphs nest deeper than the limit of {}", kDeepestSubgraph));
   std::string out;
   while (!bytes.empty()) {
     const char* start = bytes.data();
@@ -64,9 +88,11 @@ std::string strip(std::string_view bytes, Message message, const char* file_star
       case kLengthDelimited: payload = take(bytes, take_varint(bytes)); break;
       default: refuse("it is not in Protobuf's format");
     }
+    if (message == Message::graph && field != kGraphName && field != kGraphDocString)
+      census.count(field);
     const bool tensor = message == Message::tensor;
     if (const auto kind = child(message, field); kind && !payload.empty()) {
-      append_field(out, field, strip(payload, *kind, file_start));
+      append_field(out, field, strip(payload, *kind, file_start, census, depth));
     } else if (tensor && field == kRawData && payload.size() >= kLarge) {
       append_field(out, kDocString,
                    fmt::format("@{},{}", payload.data() - file_start, payload.size()));
@@ -80,7 +106,8 @@ std::string strip(std::string_view bytes, Message message, const char* file_star
 }  // namespace
 
 std::string without_raw_data(std::string_view model) {
-  return strip(model, Message::model, model.data());
+  Census census;
+  return strip(model, Message::model, model.data(), census, 0);
 }
 
 }  // namespace anesim::compiler

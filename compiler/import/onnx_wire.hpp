@@ -4,7 +4,14 @@
 #include <string>
 #include <string_view>
 
+#include "anesim/base/error.hpp"
+
 namespace anesim::compiler {
+
+/// Refuses a model that may be sound, but is too large or too deep.
+struct OverLimit : Error {
+  using Error::Error;
+};
 
 /// The serialised ModelProto without its large `raw_data` fields. The `doc_string` of each tensor
 /// that lost one says where it lies in `model`, as "@offset,length".

@@ -1,4 +1,5 @@
 // Einsum, as transposes, sums and matrix products taken from left to right.
+#include "anesim/base/limits.hpp"
 #include "anesim/compiler/import/call.hpp"
 
 namespace anesim::compiler {
@@ -106,6 +107,8 @@ Term contract(Call& call, Term left, Term right, const Shape& needed) {
 Outputs einsum(Call& call) {
   std::string equation = call.attrs.word("equation");
   std::erase(equation, ' ');
+  if (equation.size() > kLongestExpression)
+    refuse("its equation is over the limit of {} characters", kLongestExpression);
   const auto arrow = equation.find("->");
   const auto texts = split(std::string_view{equation}.substr(0, arrow), ',');
   if (texts.size() != call.inputs.size())

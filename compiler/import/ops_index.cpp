@@ -1,5 +1,6 @@
 // Operators that pick, place or mask elements by their index.
 #include "anesim/compiler/import/call.hpp"
+#include "anesim/compiler/ir/fold_budget.hpp"
 #include "anesim/compiler/passes/decompose.hpp"
 
 namespace anesim::compiler {
@@ -41,6 +42,7 @@ std::optional<Shape> constant_lengths(const Builder& b, NodeId starts, NodeId en
 std::optional<Shape> dynamic_lengths(const Call& call, const Shape& axes) {
   if (!call.has(1) || (call.b.is_constant(call.in(1)) && call.b.is_constant(call.in(2))))
     return std::nullopt;
+  if (call.b[call.in(2)].size() != std::ssize(axes)) return std::nullopt;
   if (call.has(4) && call.ints(4) != Shape(axes.size(), 1)) return std::nullopt;
   if (auto lengths = constant_lengths(call.b, call.in(1), call.in(2));
       lengths && lengths->size() == axes.size())
@@ -58,6 +60,7 @@ Outputs slice(Call& call) {
   NodeId x = call.in();
   const int64_t count =
       call.attrs.has("starts") ? std::ssize(call.attrs.list("starts")) : b[call.in(1)].size();
+  if (count > b.rank(x)) refuse("it has {} starts for a tensor of {} axes", count, b.rank(x));
   const Shape axes = resolve_axes(call.list("axes", 3).value_or(axis_range(0, count)), b.rank(x));
   if (const auto lengths = dynamic_lengths(call, axes)) {
     for (int64_t i = 0; i < std::ssize(axes); ++i) {
@@ -113,6 +116,7 @@ Outputs pad(Call& call) {
     x = b.slice(x, axis, first, size);
     if (mode == "constant" || before + after == 0) continue;
     if (size == 0) refuse("an empty axis has nothing to pad with");
+    FoldBudget::spend(2 * total);  // An index and a weight for each.
     Shape indices = axis_range(-before, size + after);
     for (int64_t& index : indices) index = padded_index(mode, index, size);
     x = resample(b, x, axis, indices, std::vector<float>(indices.size(), 1),
@@ -127,10 +131,11 @@ Outputs gather(Call& call) {
   Builder& b = call.b;
   const int64_t axis = call.axis(0);
   const NodeId whole = b.add(Op::gather, {call.in(0), call.in(1)}, {{"axis", axis}});
-  const Constant indices = b[call.in(1)].constant;
-  if (b.is_constant(whole) || !indices.is_known()) return {whole};
+  if (b.is_constant(whole) || !b[call.in(1)].constant.is_known()) return {whole};
+  std::optional<Shape> indices = affordable_indices(b[call.in(1)]);
+  if (!indices) return {whole};
   // Exporters write `x[:, 0]` as a gather, and it is a slice on any engine.
-  const auto sliced = take_by_slices(b, call.in(0), axis, indices.value().to_vector<int64_t>(), 1);
+  const auto sliced = take_by_slices(b, call.in(0), axis, std::move(*indices), 1);
   return {sliced ? b.reshape(*sliced, b.shape(whole)) : whole};
 }
 

@@ -1,4 +1,5 @@
 // Convolutions, pools and matrix products.
+#include "anesim/base/limits.hpp"
 #include "anesim/compiler/import/call.hpp"
 #include "anesim/compiler/ir/ops.hpp"
 
@@ -100,13 +101,18 @@ Shape transposed_output(const Call& call, WindowAttrs& window) {
   if (extra.size() != input.size() || (!wanted.empty() && wanted.size() != input.size())) {
     refuse("its output_padding or output_shape does not match its {} spatial axes", input.size());
   }
+  const auto bounded = [](int64_t size) {
+    if (size < -kLargestAxis || size > kLargestAxis)
+      refuse("its output has a size or a pad of {}; the limit is {}", size, kLargestAxis);
+    return size;
+  };
   const std::string mode = auto_pad(call);
   Shape output;
   for (std::size_t i = 0; i < input.size(); ++i) {
     const int64_t full =
-        checked_add((input[i] - 1) * window.strides[i] + window.reach(i), extra[i]);
+        bounded((input[i] - 1) * window.strides[i] + window.reach(i)) + bounded(extra[i]);
     if (!wanted.empty() || mode.starts_with("SAME")) {
-      const int64_t size = wanted.empty() ? input[i] * window.strides[i] : wanted[i];
+      const int64_t size = wanted.empty() ? input[i] * window.strides[i] : bounded(wanted[i]);
       share_padding(window, i, full - size, mode != "SAME_UPPER");
       if (full < size) std::tie(window.before[i], window.after[i]) = std::pair(0, full - size);
     }
@@ -128,7 +134,7 @@ Outputs conv_transpose(Call& call) {
   }
   const Shape output = transposed_output(call, window);
   const int64_t rank = std::ssize(output);
-  const int64_t channels = weight[1] * groups;
+  const int64_t channels = checked_mul(weight[1], groups);
   call.macs = checked_mul(element_count(x), element_count(std::span(weight).subspan(1)));
 
   const NodeId w = phase_weights(b, call.in(1), window, groups);

@@ -107,6 +107,7 @@ Outputs lrn(Call& call) {
   const int64_t size = call.attrs.integer("size");
   if (shape.size() < 2 || call.real("alpha", 1e-4) < 0)
     refuse("it needs a channel axis and an alpha of at least 0");
+  if (size < 1) refuse("its size must be positive, not {}", size);
   const NodeId squares =
       b.unary(UnaryFn::square, b.with_scalar(mul, call.in(), std::sqrt(call.real("alpha", 1e-4))));
   const Shape pads{(size - 1) / 2, 0, size / 2, 0};

@@ -1,6 +1,7 @@
 // Quantisation, and the operators over codes that ONNX Runtime's quantiser writes. A QLinear
 // operator becomes its float operator between a dequantise and a quantise.
 #include "anesim/base/hash.hpp"
+#include "anesim/base/limits.hpp"
 #include "anesim/compiler/import/call.hpp"
 #include "anesim/compiler/import/packed.hpp"
 #include "anesim/compiler/ir/stored_form.hpp"
@@ -224,6 +225,8 @@ Outputs matmul_n_bits(Call& call) {
   const Shape block{1, call.attrs.integer("block_size")};
   if (bits != 2 && bits != 4 && bits != 8) refuse("bits={} is not supported; use 2, 4 or 8", bits);
   if (depth < 1 || columns < 1 || block[1] < 1) refuse("K, N and block_size must be positive");
+  if (std::max({depth, columns, block[1]}) > kLargestAxis)
+    refuse("K, N or block_size is over the limit of {}", kLargestAxis);
   if (call.has(4) || call.flag("weight_prepacked"))
     refuse("a reordered or prepacked weight is not supported; quantise it without either");
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "anesim/compiler/import/call.hpp"
+#include "anesim/compiler/ir/fold_budget.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -67,10 +68,9 @@ NodeId resize_axis(const Call& call, NodeId x, int64_t index, const Axis& axis) 
   const bool is_cubic = mode == 2;
   const double stretch = call.flag("antialias") ? std::min(axis.scale, 1.0) : 1;
   const int64_t taps =
-      mode == 0 ? 1 : 2 * static_cast<int64_t>(std::ceil((is_cubic ? 2 : 1) / stretch));
-  constexpr int64_t kMostTaps = 1 << 26;
-  if (checked_mul(axis.to, taps) > kMostTaps)
-    refuse("it needs more than the limit of {} taps along one axis", kMostTaps);
+      mode == 0 ? 1 : convert<int64_t>(2 * std::ceil((is_cubic ? 2 : 1) / stretch));
+  check_tensor_size(Shape{axis.to, taps});
+  FoldBudget::spend(2 * axis.to * taps);  // An index and a weight for each.
 
   Shape indices;
   std::vector<float> weights;
@@ -132,6 +132,8 @@ Outputs resize(Call& call) {
       resolve_axes(call.attrs.list("axes", axis_range(0, std::ssize(shape))), std::ssize(shape));
   const bool has_roi = call.inputs.size() > 2;
   const auto listed = call.node.tensors.find("scales");
+  if (listed != call.node.tensors.end() && !listed->second.unsupported.empty())
+    refuse("its scales: {}", listed->second.unsupported);
   const std::vector<double> scales = listed != call.node.tensors.end()
                                          ? listed->second.value.value().to_vector<double>()
                                          : reals(call, has_roi ? 2 : 1);

@@ -1,6 +1,7 @@
 // Operators that read, make or change shapes.
 #include <cmath>
 
+#include "anesim/base/limits.hpp"
 #include "anesim/compiler/import/call.hpp"
 
 namespace anesim::compiler {
@@ -13,7 +14,7 @@ Outputs reshape(Call& call) {
     if (shape[i] == 0 && !call.flag("allowzero")) shape[i] = from[i];
   }
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
-    const int64_t rest = -element_count(shape);
+    const int64_t rest = checked_mul(element_count(shape), -1);
     if (rest <= 0 || element_count(from) % rest != 0)
       refuse("{} does not reshape to [{}]", format_shape(from), join(shape, ", "));
     *open = element_count(from) / rest;
@@ -68,8 +69,10 @@ Outputs split(Call& call) {
   Outputs parts;
   int64_t at = 0;
   for (const int64_t part : sizes) {
-    parts.push_back(call.b.slice(call.in(), axis, at, part));
-    at += part;
+    if (part < 0) refuse("a part cannot have {} elements", part);
+    if (parts.size() < call.node.outputs.size())
+      parts.push_back(call.b.slice(call.in(), axis, at, part));
+    at = checked_add(at, part);
   }
   if (at != size) refuse("its parts add up to {}, and the axis has {}", at, size);
   return parts;
@@ -99,7 +102,7 @@ Outputs tile(Call& call) {
 Outputs shuffle_blocks(const Call& call, bool to_space) {
   const Shape x = call.b.shape(call.in());
   const int64_t block = call.attrs.integer("blocksize");
-  if (x.size() != 4 || block < 1 || block > INT32_MAX)
+  if (x.size() != 4 || block < 1 || block > kLargestAxis)
     refuse("it needs four axes and a positive blocksize");
   const int64_t area = block * block;
   const bool depth_first = call.attrs.word("mode", "DCR") == "DCR";
@@ -143,9 +146,9 @@ Outputs range(Call& call) {
   for (std::size_t i = 0; i < values.size(); ++i)
     values[i] = call.value(i).reshape({}).to_vector<double>()[0];
   const double count = std::max(std::ceil((values[1] - values[0]) / values[2]), 0.0);
-  if (!(count <= INT32_MAX))
+  if (!(count <= kLargestAxis))
     refuse("a range from {} to {} by {} is over the limit of {} elements", values[0], values[1],
-           values[2], INT32_MAX);
+           values[2], kLargestAxis);
   const NodeId steps = b.cast(iota(b, static_cast<int64_t>(count), 0, 1), b.dtype(call.in()));
   const NodeId offsets = b.binary(BinaryFn::mul, steps, b.reshape(call.in(2), {}));
   return {b.binary(BinaryFn::add, offsets, b.reshape(call.in(0), {}))};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "anesim/base/limits.hpp"
+
 namespace anesim::compiler {
 
 const Attr* Attrs::find(std::string_view name) const {
@@ -35,8 +37,13 @@ double Attrs::real(std::string_view name) const {
 
 void Attrs::set(Attr attr) {
   const auto found = std::ranges::find(attrs_, attr.name, &Attr::name);
-  if (found == attrs_.end()) return attrs_.push_back(std::move(attr));
-  *found = std::move(attr);
+  if (found != attrs_.end()) {
+    *found = std::move(attr);
+    return;
+  }
+  if (attrs_.size() >= kMostAttributes)
+    refuse("a node has more than the limit of {} attributes", kMostAttributes);
+  attrs_.push_back(std::move(attr));
 }
 
 }  // namespace anesim::compiler

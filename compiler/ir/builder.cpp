@@ -2,6 +2,7 @@
 
 #include "anesim/base/interrupt.hpp"
 #include "anesim/compiler/eval/evaluator.hpp"
+#include "anesim/compiler/ir/fold_budget.hpp"
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/ir/stored_form.hpp"
 
@@ -45,6 +46,7 @@ NodeId Builder::fold(const Node& node) {
     std::vector<Tensor> tensors;
     tensors.reserve(values.size());
     for (const Constant& value : values) tensors.push_back(value.value());
+    FoldBudget::spend_on(node, tensors);
     return evaluate_node(node, tensors);
   };
   const bool seeded = !std::ranges::all_of(values, &Constant::is_known);
@@ -137,6 +139,7 @@ NodeId Builder::concat(std::vector<NodeId> parts, int64_t axis) {
 
 NodeId Builder::expand(NodeId x, const Shape& shape) {
   const Shape expanded = broadcast_shapes(graph_[x].shape(), shape);
+  check_tensor_size(expanded);
   if (element_count(expanded) == graph_[x].size()) return reshape(x, expanded);
   return add(Op::expand, {x}, {{"shape", expanded}});
 }

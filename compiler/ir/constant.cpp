@@ -1,13 +1,66 @@
 #include "anesim/compiler/ir/constant.hpp"
 
+#include <map>
+
+#include "anesim/base/limits.hpp"
+
 namespace anesim::compiler {
+namespace {
+
+/// One request for a value, within those that wait for it.
+class Request {
+ public:
+  Request() {
+    if (depth_ >= kDeepestFold) {
+      refuse(
+          "its constants are computed from each other deeper than the limit of {}; store their "
+          "values in the model",
+          kDeepestFold);
+    }
+    ++depth_;
+  }
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+  ~Request() {
+    if (--depth_ == 0) shared.clear();
+  }
+
+  /// Large values that have several readers, until the outermost request ends. Computing one for
+  /// each reader would double the time with every link of a chain.
+  static inline thread_local std::map<std::shared_ptr<void>, Tensor> shared;
+
+ private:
+  static inline thread_local int depth_ = 0;
+};
+
+/// A computation owns its inputs, so freeing a long chain by recursion would overflow the stack.
+void free_in_turn(std::function<Tensor()> compute) {
+  thread_local std::vector<std::function<Tensor()>>* waiting = nullptr;
+  if (!compute) return;
+  if (waiting != nullptr) return waiting->push_back(std::move(compute));
+  std::vector<std::function<Tensor()>> queue;
+  waiting = &queue;
+  compute = nullptr;
+  while (!queue.empty()) {
+    compute = std::move(queue.back());
+    queue.pop_back();
+    compute = nullptr;
+  }
+  waiting = nullptr;
+}
+
+}  // namespace
 
 Constant::Constant(Tensor tensor)
     : state_(std::make_shared<State>(State{nullptr, std::move(tensor)})) {}
 
 Constant Constant::deferred(std::function<Tensor()> compute, bool seeded) {
   Constant constant;
-  constant.state_ = std::make_shared<State>(State{.compute = std::move(compute), .seeded = seeded});
+  constant.state_.reset(new State{.compute = std::move(compute), .seeded = seeded},
+                        [](State* state) {
+                          free_in_turn(std::exchange(state->compute, nullptr));
+                          delete state;
+                        });
   return constant;
 }
 
@@ -39,10 +92,17 @@ Tensor Constant::value() const {
         state_->weight, state_->reason);
   }
   if (!state_->compute) return state_->tensor;
+  if (const auto found = Request::shared.find(state_); found != Request::shared.end())
+    return found->second;
+  const Request request;
   Tensor tensor = state_->compute();
   // Keeping large results would hold several copies of the weights.
   constexpr int64_t kKept = 1 << 16;
-  if (tensor.size() <= kKept) *state_ = {.tensor = tensor, .seeded = state_->seeded};
+  if (tensor.size() <= kKept) {
+    *state_ = {.tensor = tensor, .seeded = state_->seeded};
+  } else if (state_.use_count() > 1) {
+    Request::shared.emplace(state_, tensor);
+  }
   return tensor;
 }
 

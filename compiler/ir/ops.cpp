@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "anesim/base/limits.hpp"
 #include "anesim/compiler/eval/kernels.hpp"
 #include "anesim/compiler/ir/stored_form.hpp"
 
@@ -9,9 +10,6 @@ namespace anesim::compiler {
 namespace {
 
 constexpr std::size_t kAny = SIZE_MAX;
-constexpr int64_t kLargestAxis = INT32_MAX;
-constexpr int64_t kLargestTensor = int64_t{1} << 40;
-constexpr std::size_t kLargestRank = 32;
 
 int64_t rank_of(const Type& type) { return std::ssize(type.shape); }
 
@@ -112,8 +110,10 @@ Type pool(const Node& node, Types in) {
     refuse("a {} kernel does not fit a {} input", format_shape(window.kernel),
            format_shape(in[0]->shape));
   }
-  if (node.attrs.has("counted") && node.attrs.list("counted").size() != 2 * window.kernel.size()) {
-    refuse("'counted' needs two values for each spatial axis");
+  const Shape counted = node.attrs.list("counted", Shape(2 * window.kernel.size()));
+  if (counted.size() != 2 * window.kernel.size() ||
+      std::ranges::any_of(counted, [](int64_t n) { return n < 0 || n > kLargestAxis; })) {
+    refuse("'counted' needs two values for each spatial axis, from 0 to {}", kLargestAxis);
   }
   return {in[0]->dtype, windowed_shape(window, *in[0], in[0]->shape[1])};
 }
@@ -161,6 +161,7 @@ Type cast(const Node& node, Types in) {
 
 Type reshape(const Node& node, Types in) {
   const Shape& shape = node.attrs.list("shape");
+  check_tensor_size(shape);
   if (element_count(shape) != element_count(in[0]->shape)) {
     refuse("{} does not reshape to {}", format_shape(in[0]->shape), format_shape(shape));
   }
@@ -177,6 +178,7 @@ Type slice(const Node& node, Types in) {
   int64_t& size = type.shape[checked_axis(node, type)];
   const int64_t count = node.attrs.integer("count");
   const int64_t first = node.attrs.integer("start");
+  if (count < 0) refuse("it cannot take {} elements", count);
   const int64_t last = checked_add(first, checked_mul(count - 1, node.attrs.integer("step", 1)));
   if (count != 0 && (std::min(first, last) < 0 || std::max(first, last) >= size)) {
     refuse("indices {} to {} are outside an axis of {}", first, last, size);
@@ -317,8 +319,6 @@ void need_parameters(const Node& node, Types in) {
              node.attrs.has("block") ? " in blocks of " + format_shape(block) : "");
     }
   }
-  const int64_t bits = node.attrs.integer("bits", 8);
-  if (bits < 2 || bits > 8) refuse("narrow codes have 2 to 8 bits, not {}", bits);
 }
 
 Type quantise(const Node& node, Types in) {
@@ -370,17 +370,6 @@ constexpr auto kOps = std::to_array<OpInfo>({
 // clang-format on
 static_assert(kOps.size() == kCount<Op>);
 
-void check_size(const Shape& shape) {
-  if (shape.size() > kLargestRank)
-    refuse("it has {} axes; the limit is {}", shape.size(), kLargestRank);
-  if (std::ranges::any_of(shape, [](int64_t size) { return size < 0 || size > kLargestAxis; })) {
-    refuse("the shape {} has an axis outside the limit of 0 to {}", format_shape(shape),
-           kLargestAxis);
-  }
-  if (element_count(shape) > kLargestTensor)
-    refuse("the shape {} is over the limit of 2^40 elements", format_shape(shape));
-}
-
 void check_affine(const Affine& affine, DType codes) {
   if (!(affine.scale > 0) || std::isinf(affine.scale))
     refuse("the scale {} is not positive and finite", affine.scale);
@@ -390,6 +379,8 @@ void check_affine(const Affine& affine, DType codes) {
 }
 
 void check_codes(const Graph& graph, const Node& node) {
+  const int64_t bits = node.attrs.integer("bits", 8);
+  if (bits < 2 || bits > 8) refuse("narrow codes have 2 to 8 bits, not {}", bits);
   const bool product = node.op == Op::conv || node.op == Op::matmul;
   if (node.dequantise.size() > (is_compute(node.op) ? node.arguments().size() : 0))
     refuse("{} cannot dequantise {} arguments", name_of(node.op), node.dequantise.size());
@@ -430,7 +421,8 @@ WindowAttrs::WindowAttrs(const Node& node, Shape kernel_shape)
   for (const Shape* values : {&kernel, &strides, &dilations, &before}) {
     const int64_t least = values == &before ? 0 : 1;
     if (std::ranges::any_of(*values, [&](int64_t n) { return n < least || n > kLargestAxis; })) {
-      refuse("[{}] is not a valid kernel, stride, dilation or padding", join(*values, ","));
+      refuse("[{}] is not a valid kernel, stride, dilation or padding; the limit is {} to {}",
+             join(*values, ","), least, kLargestAxis);
     }
   }
   after.assign(before.begin() + std::ssize(kernel), before.end());
@@ -466,7 +458,7 @@ Type infer_type(const Graph& graph, const Node& node) {
   }
   Type type = op.infer(node, types);
   if (node.epilogue.requantise) type.dtype = node.type.dtype;
-  check_size(type.shape);
+  check_tensor_size(type.shape);
 
   if (node.epilogue != Epilogue{} && !is_compute(node.op))
     refuse("{} has no epilogue", name_of(node.op));

@@ -1,6 +1,7 @@
 #include <cctype>
 #include <map>
 
+#include "anesim/base/limits.hpp"
 #include "anesim/compiler/ir/builder.hpp"
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/ir/text.hpp"
@@ -18,6 +19,7 @@ Shape parse_list(std::string_view word) {
 }
 
 Attr parse_attr(std::string_view word) {
+  if (word.find('"') != std::string_view::npos) refuse("an attribute takes no quotes: {}", word);
   const auto [name, value] = parse_assignment(word, "NAME=VALUE");
   if (value.starts_with('[')) return {name, parse_list(value)};
   const bool letter = !value.empty() && std::isalpha(static_cast<unsigned char>(value[0])) != 0;
@@ -159,9 +161,13 @@ class Parser {
 }  // namespace
 
 Graph parse_graph(std::string_view text) {
+  const std::vector<std::string_view> lines = split(text, '\n');
+  const auto is_node = [](std::string_view line) { return trim(line).starts_with('%'); };
+  if (std::ranges::count_if(lines, is_node) > kMostNodes)
+    refuse("the text has more than the limit of {} nodes", kMostNodes);
   Parser parser;
   int number = 0;
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : lines) {
     within(fmt::format("line {}", ++number), [&] { parser.parse_line(line); });
   }
   return std::move(parser.graph);

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "anesim/compiler/ir/fold_budget.hpp"
 #include "anesim/compiler/passes/passes.hpp"
 
 namespace anesim::compiler {
@@ -46,7 +47,9 @@ Graph clamp_masks(const Graph& graph, const PassContext& context) {
       continue;
     std::string message = "any value of this mask constant that is beyond fp16 becomes -65504";
     if (node.size() <= kInspected) {
-      const std::vector<float> values = node.constant.value().to_vector<float>();
+      const FoldBudget budget;
+      const std::vector<float> values =
+          within(node.name, [&] { return node.constant.value().to_vector<float>(); });
       const auto beyond = std::ranges::find_if(values, is_beyond);
       if (beyond == values.end() || (!is_mask[id] && *beyond > kLowest)) continue;
       message = fmt::format("the mask constant {:g} is beyond fp16, and becomes -65504", *beyond);

@@ -3,6 +3,8 @@
 
 #include <cmath>
 
+#include "anesim/compiler/ir/fold_budget.hpp"
+
 namespace anesim::compiler {
 namespace {
 
@@ -76,10 +78,11 @@ std::optional<NodeId> take_by_slices(Builder& b, NodeId x, int64_t axis, Shape i
 
 std::optional<NodeId> gather_as_slices(Builder& b, const Node& gather,
                                        const isa::Target& /*target*/) {
-  const Constant indices = b[gather.inputs[1]].constant;
-  if (!indices.is_known()) return std::nullopt;
+  if (!b[gather.inputs[1]].constant.is_known()) return std::nullopt;
+  std::optional<Shape> indices = affordable_indices(b[gather.inputs[1]]);
+  if (!indices) return std::nullopt;
   const auto taken = take_by_slices(b, gather.inputs[0], gather.attrs.integer("axis"),
-                                    indices.value().to_vector<int64_t>(), kMostSlices);
+                                    std::move(*indices), kMostSlices);
   if (!taken) return std::nullopt;
   return b.reshape(*taken, gather.shape());
 }
@@ -92,16 +95,21 @@ std::optional<NodeId> scatter_as_concat(Builder& b, const Node& scatter,
       b[scatter.inputs[1]].size() == 0)
     return std::nullopt;
 
+  std::optional<Shape> listed = affordable_indices(b[scatter.inputs[1]]);
+  if (!listed) return std::nullopt;
+
   // The indices must list a box in order, and the box must span all axes but one.
   const Shape& shape = scatter.shape();
-  Shape indices = known.value().to_vector<int64_t>();
-  for (int64_t i = 0; i < std::ssize(indices); ++i)
+  Shape& indices = *listed;
+  for (int64_t i = 0; i < std::ssize(indices); ++i) {
     indices[i] += indices[i] < 0 ? shape[i % width] : 0;
+    if (indices[i] < 0 || indices[i] >= shape[i % width]) return std::nullopt;
+  }
   Shape box = shape;
   int64_t axis = 0;
   for (int64_t i = 0; i < width; ++i) {
     box[i] = indices[indices.size() - width + i] - indices[i] + 1;
-    if (indices[i] < 0 || box[i] < 1 || indices[i] + box[i] > shape[i]) return std::nullopt;
+    if (box[i] < 1) return std::nullopt;
     if (box[i] != shape[i]) axis = i;
   }
   Shape spanning = shape;

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "anesim/base/limits.hpp"
 #include "anesim/isa/formats/expression.hpp"
 #include "anesim/isa/formats/plan.hpp"
 
@@ -12,7 +13,6 @@ namespace {
 using Plan = WeightFormat::Plan;
 using Kind = WeightFormat::Kind;
 
-constexpr std::size_t kMaxTextLength = 1024;
 constexpr int64_t kMaxAffineBlock = int64_t{1} << 30;
 
 using Arguments = std::array<int64_t, 2>;
@@ -114,7 +114,8 @@ Plan plan_name(std::string_view text) {
 }
 
 Plan plan_text(std::string_view text) {
-  if (text.size() > kMaxTextLength) refuse("a format has at most {} characters", kMaxTextLength);
+  if (text.size() > kLongestExpression)
+    refuse("a format has at most {} characters", kLongestExpression);
   const std::string lower = lower_case(text);
   const bool is_expression =
       trim(lower).starts_with('(') || lower.find_first_of(":>") != std::string::npos;

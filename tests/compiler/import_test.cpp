@@ -1,39 +1,11 @@
 // ONNX files as users have them. The models are in Protobuf's text form.
-#include <google/protobuf/text_format.h>
-#include <onnx/onnx_pb.h>
-
 #include "anesim/driver/anesim.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/onnx_text.hpp"
 
 namespace anesim::test {
 namespace {
-
-std::string value(const char* kind, const char* name, int type,
-                  const std::vector<std::string>& dims) {
-  std::string shape;
-  for (const std::string& dim : dims)
-    shape += std::isdigit(dim[0]) != 0 ? "dim { dim_value: " + dim + " } "
-                                       : "dim { dim_param: '" + dim + "' } ";
-  return fmt::format(
-      "{} {{ name: '{}' type {{ tensor_type {{ elem_type: {} shape {{ {} }} }} }} }} ", kind, name,
-      type, shape);
-}
-
-std::string node(const char* op, const std::vector<std::string>& inputs, const char* output,
-                 const std::string& rest = "") {
-  return fmt::format("node {{ op_type: '{}' input: ['{}'] output: '{}' {} }} ", op,
-                     join(inputs, "', '"), output, rest);
-}
-
-std::string serialised(const std::string& graph, const std::string& rest = "") {
-  onnx::ModelProto model;
-  const std::string text =
-      "ir_version: 8 opset_import { version: 17 } graph { output { name: 'y' } " + graph + " } " +
-      rest;
-  expect(google::protobuf::TextFormat::ParseFromString(text, &model), text);
-  return model.SerializeAsString();
-}
 
 class Import : public testing::Test, public Scratch {
  protected:
@@ -48,17 +20,6 @@ class Import : public testing::Test, public Scratch {
   const std::string x_ = value("input", "x", 1, {"2"});
   const NamedTensors one_two_{{"x", Tensor::of<float>({2}, {1, 2})}};
 };
-
-std::string tensor(const char* name, int type, const Shape& shape, const std::string& data) {
-  return fmt::format("initializer {{ name: '{}' data_type: {} dims: [{}] {} }} ", name, type,
-                     join(shape, ","), data);
-}
-
-std::string integer(const char* name, int value) {
-  return fmt::format("attribute {{ name: '{}' type: INT i: {} }} ", name, value);
-}
-
-const std::string kMicrosoft = "domain: 'com.microsoft' ";
 
 TEST_F(Import, Int4IsPackedLowNibbleFirstAndScaledByBlock) {
   // The rows are 1, -1 and -8, and the last block is short.
