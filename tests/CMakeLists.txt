@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/verify/gpu/")
+list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/(fuzz|verify/gpu)/")
 add_executable(anesim_tests ${sources})
 anesim_options(anesim_tests)
 # Tests spend their time in the libraries, and optimising their macros only slows the build.
@@ -20,6 +20,7 @@ target_link_libraries(anesim_tests PRIVATE
 add_dependencies(anesim_tests anesim)
 gtest_discover_tests(anesim_tests DISCOVERY_MODE PRE_TEST)
 
+add_subdirectory(fuzz)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/extend extend)
 
 if(TARGET anesim_cuda)
