@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "anesim/isa/limits.hpp"
+
 namespace anesim::isa {
 namespace {
 
@@ -63,7 +65,12 @@ class Row {
     visitor_.records(
         {name, meaning},
         {false, items.size(), [&](std::size_t i, FieldVisitor& v) { visit(items[i], v); },
-         [&](FieldVisitor& v) { visit(items.emplace_back(), v); }, visit_default<T>});
+         [&](FieldVisitor& v) {
+           if (std::is_same_v<T, Task> && std::ssize(items) == kMostTasks)
+             refuse("it has more than the limit of {} tasks", kMostTasks);
+           visit(items.emplace_back(), v);
+         },
+         visit_default<T>});
   }
 
   template <class T>

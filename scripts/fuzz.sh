@@ -17,10 +17,7 @@ for target in "${targets[@]}"; do
   [[ -d tests/fuzz/seeds/$target ]] || { echo "tests/fuzz/seeds has no target '$target'" >&2; exit 2; }
 done
 
-# With this target, setup.sh installs the packages and compiles nothing.
-EXTRA_PACKAGES="clang-16 libclang-rt-16-dev llvm-16 libonnx-testdata" TARGET=rebuild_cache scripts/setup.sh
-cmake --preset sanitize --log-level=WARNING >&2
-cmake --build --preset sanitize --target anesim_fuzz >&2
+TARGET=anesim_fuzz scripts/sanitize.sh
 
 # The first two keep ASan's own memory and time from hiding those of the target.
 export ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
