@@ -9,6 +9,7 @@
 #include "anesim/base/encoding.hpp"
 #include "anesim/base/file.hpp"
 #include "anesim/base/text.hpp"
+#include "anesim/isa/yaml_error.hpp"
 
 namespace anesim::isa {
 namespace {
@@ -76,7 +77,7 @@ std::vector<Setting> parse_settings(const std::string& text) {
       flatten(document, "", settings);
     }
   } catch (const YAML::Exception& error) {
-    refuse("line {}: not valid YAML: {}", error.mark.line + 1, error.msg);
+    refuse_yaml(error);
   }
   return settings;
 }

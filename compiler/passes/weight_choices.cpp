@@ -3,6 +3,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include "anesim/isa/formats/weight_format.hpp"
+#include "anesim/isa/yaml_error.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -62,7 +63,7 @@ WeightChoices WeightChoices::parse(const std::string& text) {
       if (!document.IsNull()) choices.model.override_with(parse_mapping(document, &choices.layers));
     }
   } catch (const YAML::Exception& error) {
-    refuse("line {}: not valid YAML: {}", error.mark.line + 1, error.msg);
+    isa::refuse_yaml(error);
   }
   return choices;
 }

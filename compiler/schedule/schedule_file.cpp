@@ -3,6 +3,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include "anesim/compiler/schedule/bands.hpp"
+#include "anesim/isa/yaml_error.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -174,7 +175,7 @@ Pins parse_pins(const Network& network, const std::string& yaml) {
   try {
     return Reader(network).read(YAML::Load(yaml));
   } catch (const YAML::Exception& error) {
-    refuse("line {}: not valid YAML: {}", error.mark.line + 1, error.msg);
+    isa::refuse_yaml(error);
   }
 }
 

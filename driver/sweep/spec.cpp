@@ -7,6 +7,7 @@
 
 #include "anesim/driver/settings.hpp"
 #include "anesim/driver/steps.hpp"
+#include "anesim/isa/yaml_error.hpp"
 #include "anesim/traces/json.hpp"
 
 namespace anesim::sweep {
@@ -253,7 +254,7 @@ Spec parse_spec(const std::string& yaml, const fs::path& folder) {
       if (!document.IsNull()) read_document(document, spec, seen);
     }
   } catch (const YAML::Exception& error) {
-    refuse("line {}: not valid YAML: {}", error.mark.line + 1, error.msg);
+    isa::refuse_yaml(error);
   }
   if (spec.objectives.empty()) spec.objectives = {{"latency_us"}, {"energy_uj"}, {"area_mm2"}};
   check_whole(spec);

@@ -96,6 +96,10 @@ TEST_F(Hardship, ARefusalNamesItsLimit) {
   write("s.yaml", "cascades: [{layers: [/conv1/Conv, /maxpool/MaxPool], band: 1, batches: 10000}]");
   EXPECT_CONTAINS(fail("run resnet18 --dim batch=10000 --schedule s.yaml"),
                   "the limit of 1000000 tasks");
+  write("deep.yaml", "a: " + std::string(5000, '[') + std::string(5000, ']'));
+  for (const std::string reader :
+       {"run t.csv --target", "run t.csv --schedule", "run t.csv --weights", "sweep -o out"})
+    EXPECT_CONTAINS(fail(reader + " deep.yaml"), "the limit of 500 levels");
   write("big.csv", "big,1,1000000,1000000\n");
   EXPECT_CONTAINS(fail("run big.csv --weight-format lut4 --set engine.kernel_memory=4KiB"),
                   "the limit of 4000000 tiles");
