@@ -82,7 +82,7 @@ double share_multiplied(const Task& task, const Target& target) {
 }
 
 int64_t share_of(int64_t count, double share) {
-  return share == 1 ? count : static_cast<int64_t>(std::ceil(static_cast<double>(count) * share));
+  return share == 1 ? count : whole_cycles(std::ceil(static_cast<double>(count) * share)).count;
 }
 
 /// The multiplies that the cores spend on each product as written.

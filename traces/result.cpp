@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "anesim/isa/cost.hpp"
+#include "anesim/isa/limits.hpp"
 
 namespace anesim::traces {
 namespace {
@@ -43,8 +44,8 @@ void describe_layers(const isa::Program& program, Result& result) {
       layer.compute_cycles =
           isa::compute_cycles(task, {{{}, extent}, 0, task.depth}, program.target);
     if (!layer.tiling.empty()) continue;
-    layer.weight_cycles = Cycles(static_cast<int64_t>(layer.info.weight_bytes.real() /
-                                                      program.target.dram_bytes_per_cycle()));
+    layer.weight_cycles =
+        isa::whole_cycles(layer.info.weight_bytes.real() / program.target.dram_bytes_per_cycle());
     layer.tiling = describe_tiling(task);
     layer.placement = name_of(isa::Placement::streamed);
   }
