@@ -65,6 +65,8 @@ Constant Constant::deferred(std::function<Tensor()> compute, bool seeded) {
 }
 
 Constant Constant::missing(std::string weight, std::string reason) {
+  // Having a name here is what marks it as missing.
+  if (weight.empty()) weight = "(unnamed)";
   Constant constant;
   constant.state_ =
       std::make_shared<State>(State{nullptr, {}, std::move(weight), std::move(reason)});

@@ -237,6 +237,10 @@ TEST(Malformed, AnAttributeWithAQuoteWouldNotReadBack) {
   EXPECT_REFUSED(parse_graph("%x = input : f32 2\n%y = unary %x fn=relu a=b\""), "takes no quotes");
 }
 
+TEST(Malformed, AWeightWithoutANameIsStillMissing) {
+  EXPECT_REFUSED(parse_graph("% = constant : f32 scalar")[0].constant.value(), "has no values");
+}
+
 TEST(Malformed, AnEmptyBatchOfProductsComputesNothing) {
   const Graph graph = parse_graph("%x = input : f32 0x8x8\n%y = matmul %x %x\noutput %y");
   const std::vector inputs{Tensor(DType::f32, {0, 8, 8})};
