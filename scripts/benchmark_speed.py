@@ -127,8 +127,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if shutil.which("time") is None:
         raise SystemExit("GNU time is missing: apt-get install time")
-    tables = (compare_simulators, compare_runtime, partial(time_large, more=arguments.large))
-    for name, table in zip(names, (*tables, time_growth), strict=True):
+    large = partial(time_large, more=arguments.large)
+    tables: list[Callable[[Path], None]] = [compare_simulators, compare_runtime, large, time_growth]
+    for name, table in zip(names, tables, strict=True):
         if name in (arguments.only or names):
             with tempfile.TemporaryDirectory() as folder:
                 table(Path(folder))
