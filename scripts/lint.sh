@@ -31,7 +31,10 @@ files '*.js' | xargs eslint -f unix
 files '*.css' | xargs node traces/report/lint_css.js
 files '*.html' | xargs tidy -quiet -errors --drop-empty-elements no
 
-if (($# > 0)); then printf '%s\n' "$@"; else files '*.cpp'; fi |
+# Without the CUDA back end, the build has no command for the GPU check.
+sources=('*.cpp')
+[[ -f build/libanesim_cuda.so ]] || sources+=(':!tests/verify/gpu')
+if (($# > 0)); then printf '%s\n' "$@"; else files "${sources[@]}"; fi |
   xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy-16 -p build --quiet 2>&1 |
   { grep -v ' warnings generated\.$' || true; }
 echo "Lint is clean."
