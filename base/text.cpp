@@ -53,6 +53,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+void append_new(std::vector<std::string>& all, std::span<const std::string> more) {
+  for (const std::string& text : more) {
+    if (std::ranges::count(all, text) == 0) all.push_back(text);
+  }
+}
+
 std::int64_t parse_integer(std::string_view text) {
   const bool hex = text.starts_with("0x");
   const std::string_view digits = text.substr(hex ? 2 : 0);

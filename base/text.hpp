@@ -29,6 +29,9 @@ std::string join(const Range& parts, std::string_view separator) {
   return text;
 }
 
+/// Appends those of `more` that `all` does not hold yet.
+void append_new(std::vector<std::string>& all, std::span<const std::string> more);
+
 /// Decimal, or hexadecimal after `0x`. Both refuse anything left over.
 std::int64_t parse_integer(std::string_view text);
 double parse_real(std::string_view text);

@@ -92,17 +92,20 @@ verify::Report verify_samples(const Model& model, const Options& options, const 
     return report;
   };
   std::vector<verify::OutputReport> outputs;
+  std::vector<std::string> warnings;
   verify::Report worst;
   const Sample* worst_sample = nullptr;
   for (const Sample& sample : samples) {
     verify::Report report = verify_sample(sample, false);
     merge_outputs(outputs, report, sample.name);
+    append_new(warnings, report.warnings);
     if (worst_sample != nullptr && badness(report) <= badness(worst)) continue;
     worst = std::move(report);
     worst_sample = &sample;
   }
   if (!worst.passed() || !worst.outputs_passed()) worst = verify_sample(*worst_sample, true);
   worst.outputs = std::move(outputs);
+  worst.warnings = std::move(warnings);
   for (const Sample& sample : samples) worst.samples.push_back(sample.name);
   return worst;
 }

@@ -25,11 +25,13 @@ class CheckCommand : public Command {
     std::vector<std::string> targets = listed_targets(options.target);
     if (shared_.has_target() && targets.empty()) targets.push_back(options.target);
     const Check report = check(Model::load(shared_.model()), options, targets);
+    std::vector<std::string> warnings;
     for (const TargetCheck& target : report.targets) {
+      append_new(warnings, target.result.warnings);
       if (explain_) write_stdout(traces::format_remarks(target.result.remarks) + '\n');
     }
     write_stdout(format_check(report));
-    return show_warnings(report.targets.at(0).result.warnings);
+    return show_warnings(warnings);
   }
 
  private:

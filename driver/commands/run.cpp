@@ -71,11 +71,7 @@ class RunCommand : public Command {
     if (!csv_.empty()) write_output(csv_, traces::format_targets_csv(results));
     if (!stdout_is_taken()) write_stdout(traces::format_targets(results));
     std::vector<std::string> warnings;
-    for (const traces::Result& result : results) {
-      for (const std::string& warning : result.warnings) {
-        if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
-      }
-    }
+    for (const traces::Result& result : results) append_new(warnings, result.warnings);
     return show_warnings(warnings, strict_);
   }
 

@@ -89,3 +89,21 @@ def test_a_program_keeps_its_warnings(tmp_path):
 @pytest.mark.parametrize("model", bundled_models())
 def test_a_bundled_model_gives_none(model):
     assert run(model, "--strict", "--weight-format=lut4")["warnings"] == []
+
+
+def test_verify_keeps_the_warnings_of_every_sample(case):
+    made = case("(float[1,2] x, float[1,2] z) => (y) { a = Tanh (x) b = Tanh (z) y = Add (a, b) }")
+    for name, sizes in {"first": (1e5, 1), "second": (1, 1e5)}.items():
+        (folder := made.folder / "samples" / name).mkdir(parents=True)
+        for key, size in zip("xz", sizes, strict=True):
+            np.save(folder / f"{key}.npy", np.full((1, 2), size, np.float32))
+    warnings = made.command("verify", "--input-dir=samples").json["warnings"]
+    assert [warning.partition(":")[0] for warning in warnings] == ["input 'x'", "input 'z'"]
+
+
+def test_check_shows_the_warnings_of_every_target():
+    line = [PROGRAM, "check", "resnet18", "--target=m4,m1", "--weight-format=int8"]
+    assert (
+        "m1 cannot stream int8"
+        in subprocess.run(line, capture_output=True, text=True, check=True).stderr
+    )
