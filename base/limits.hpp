@@ -35,6 +35,9 @@ inline constexpr std::int64_t kMostInlinedBytes = std::int64_t{1} << 30;
 /// Bytes that the aliases of a YAML file may add to it.
 inline constexpr std::size_t kMostAliasBytes = 1 << 20;
 
+/// Keys of a SCALE-Sim hardware file.
+inline constexpr std::size_t kMostIniKeys = 1000;
+
 /// Elements of an input that decides a shape or an axis.
 inline constexpr std::int64_t kLongestList = 1 << 16;
 /// Elements read and written to compute the constants that the compiler acts on, beyond what the

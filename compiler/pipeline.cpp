@@ -172,8 +172,10 @@ Compilation build_program(Graph graph, const isa::Target& target, const CompileO
   const Schedule schedule = choose_schedule(network, pins, options.judge, remarks);
   isa::Program program = emit(network, schedule, options.weights);
   program.remarks = remarks.all();
-  program.warnings.insert(program.warnings.begin(), remarks.warnings().begin(),
-                          remarks.warnings().end());
+  std::vector<std::string> warnings = std::exchange(program.target.warnings, {});
+  append_new(warnings, remarks.warnings());
+  append_new(warnings, program.warnings);
+  program.warnings = std::move(warnings);
   isa::check_program(program);
 
   std::vector<NodeId> layers;

@@ -25,6 +25,7 @@ std::vector<Strategy> candidate_strategies() {
       {.cascade_share = 0.5, .partition_margin = kLoose, .any_loop_order = true},
       {.branches = on_demand, .cascade_share = 1, .any_loop_order = true},
       {.cascade_share = 1, .any_loop_order = true, .traffic_weight = 4},
+      {.partition_margin = kTight, .any_loop_order = true, .spills = true},
   };
 }
 

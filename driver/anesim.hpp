@@ -63,6 +63,11 @@ struct Options {
 
   simulator::Stalls stalls;
 
+  /// A folder into which a run writes SCALE-Sim's reports.
+  std::string scalesim_reports;
+  /// A file into which a run writes each layer's loop nest and accesses.
+  std::string mappings;
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 

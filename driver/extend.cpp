@@ -12,6 +12,13 @@ void register_pass(compiler::Pass pass, std::string_view before) {
   });
 }
 
+void register_array_model(std::string_view name, std::shared_ptr<const isa::ArrayModel> model) {
+  within(fmt::format("registering the array '{}'", printable(name)), [&] {
+    check_plain_name(name);
+    isa::add_array_model(name, std::move(model));
+  });
+}
+
 void register_arbitration_policy(std::string_view name,
                                  std::unique_ptr<const simulator::ArbitrationPolicy> policy) {
   within(fmt::format("registering the policy '{}'", printable(name)), [&] {

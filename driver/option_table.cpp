@@ -25,8 +25,8 @@ std::vector<OptionRow> make_option_table() {
       {.name = "target",
        .member = &Options::target,
        .form = "NAME|FILE",
-       .help = "The hardware: a bundled target or a YAML file (default: m1). run and check also "
-               "take a list with commas, or all",
+       .help = "The hardware: a bundled target, a YAML file or SCALE-Sim's .cfg file (default: "
+               "m1). run and check also take a list with commas, or all",
        .echo = Echo::never,
        .job = JobPart::target,
        .file = FileUse::read,
@@ -187,6 +187,25 @@ std::vector<OptionRow> make_option_table() {
        .for_programs = true,
        .echo = Echo::never,
        .job = JobPart::none},
+      {.name = "mappings",
+       .member = &Options::mappings,
+       .form = "FILE",
+       .help =
+           "Write each layer's loop nest, in Timeloop's notation, and its accesses to each memory",
+       .commands = {run},
+       .for_programs = true,
+       .echo = Echo::never,
+       .job = JobPart::none,
+       .file = FileUse::written},
+      {.name = "scalesim_reports",
+       .member = &Options::scalesim_reports,
+       .form = "DIR",
+       .help = "Write SCALE-Sim's compute, bandwidth and access reports",
+       .commands = {run},
+       .for_programs = true,
+       .echo = Echo::never,
+       .job = JobPart::none,
+       .file = FileUse::written},
   };
 }
 

@@ -64,7 +64,7 @@ std::vector<std::string> listed_targets(const std::string& text) {
   const bool is_all = lower_case(text) == "all";
   if (!is_all && text.find(',') == std::string::npos) return targets;
   // A file may be called anything.
-  for (const char* extension : {"", ".yaml", ".yml"}) {
+  for (const char* extension : {"", ".yaml", ".yml", ".cfg"}) {
     std::error_code ignored;
     if (std::filesystem::is_regular_file(text + extension, ignored)) return targets;
   }
@@ -90,7 +90,7 @@ isa::Target resolve_target(const Options& options) {
         options.target);
   }
   isa::Target target = *options.resolved_target;
-  for (const isa::Setting& setting : options.set) isa::set_key(target, setting);
+  isa::override_keys(target, options.set);
   return target;
 }
 

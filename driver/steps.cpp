@@ -7,7 +7,10 @@
 #include "anesim/driver/log.hpp"
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/settings.hpp"
+#include "anesim/isa/units/array_model.hpp"
 #include "anesim/traces/report/report.hpp"
+#include "anesim/traces/text/mappings.hpp"
+#include "anesim/traces/text/scale_sim_reports.hpp"
 #include "anesim/traces/writers/writers.hpp"
 
 namespace anesim {
@@ -73,6 +76,14 @@ std::vector<std::unique_ptr<traces::Sink>> open_writers(const isa::Program& prog
   return writers;
 }
 
+/// Writes the files that follow from the result alone.
+void write_tables(const traces::Result& result, const Options& options) {
+  if (!options.mappings.empty()) write_file(options.mappings, traces::format_mappings(result));
+  if (options.scalesim_reports.empty()) return;
+  for (const auto& [name, text] : traces::scale_sim_reports(result))
+    write_file(std::filesystem::path(options.scalesim_reports) / name, text);
+}
+
 /// Checks the options that the compiler reads, and gives them in its terms.
 compiler::CompileOptions compile_options(const Options& options, bool weights) {
   compiler::CompileOptions how{weights, options.disable, options.after_pass};
@@ -96,7 +107,9 @@ compiler::CompileOptions compile_options(const Options& options, bool weights) {
 
 isa::Target checked_policy_and_target(const Options& options) {
   within("--policy", [&] { choose(options.policy, names("ane", "best")); });
-  return resolve_target(options);
+  isa::Target target = resolve_target(options);
+  isa::array_model(target);
+  return target;
 }
 
 }  // namespace
@@ -210,6 +223,7 @@ Run simulate(const isa::Program& program, std::optional<std::vector<Tensor>> inp
   run.result.version = version();
   run.result.build_hash = build_hash();
   for (traces::Sink* sink : sinks) sink->finish(run.result);
+  write_tables(run.result, options);
   return run;
 }
 

@@ -13,6 +13,12 @@ namespace {
 using isa::Placement;
 using isa::Space;
 
+Tensor in_memory_order(const Tensor& values, const BufferShape& shape) {
+  if (shape.channels == 0) return values;
+  const int64_t images = values.size() / (shape.channels * shape.positions);
+  return values.reshape({images, shape.channels, shape.positions}).transpose({0, 2, 1});
+}
+
 class Emitter {
  public:
   Emitter(const Network& network, const Schedule& schedule)
@@ -136,7 +142,7 @@ class Emitter {
     if (weights || (node.constant.is_known() && node.size() <= kMostInspected)) {
       const Tensor stored = node.constant.value().cast(network_.buffers[buffer].dtype);
       if (stored.dtype() == DType::f16) warn_of_range(network_.buffers[buffer], stored);
-      if (weights) constant.data = stored.bytes();
+      if (weights) constant.data = in_memory_order(stored, network_.buffers[buffer].shape).bytes();
     }
     program_.constants.push_back(std::move(constant));
   }

@@ -123,10 +123,27 @@ class TaskEmitter {
       const Node& node = network_.graph[network_.layers[group.layers[member]].node];
       chunks_.add_chunks(task, *node.weights, network_.graph[node.inputs[1]].weight_name());
     }
+    if (task.operands.back().spilled()) place_spilled_sums(task.operands.back(), group);
     std::vector<isa::Access> accesses = isa::accesses_of(task);
     hazards_.add_waits(accesses, task.waits);
     hazards_.push(std::ssize(program_.tasks), std::move(accesses), task.waits);
     program_.tasks.push_back(std::move(task));
+  }
+
+  /// Tasks spill to the same DRAM, for as long as it is large enough.
+  void place_spilled_sums(isa::Operand& sums, const LayerGroup& group) {
+    const std::string& name = network_.name_of_layer(group.layers[0]);
+    const Bytes size(isa::volume(sums.pieces[0].box.extent) * size_of(sums.dtype));
+    if (size > spill_size_) {
+      spill_ = Address(
+          round_up(program_.dram_size.count, allocation_alignment(Space::dram, target_).count));
+      spill_size_ = size;
+      program_.dram_size = spill_ + size - Address(0);
+    }
+    sums.pieces[0].address = spill_;
+    const int64_t task = std::ssize(program_.tasks);
+    program_.allocations.push_back(
+        {name, isa::Placement::staging, Space::dram, spill_, size, task, task});
   }
 
   void record_staging(int layer, Address address, Bytes size, int64_t first_task) {
@@ -164,8 +181,8 @@ class TaskEmitter {
                       alignment);
     if (footprint.sram > Bytes(0)) stage_high_ = !stage_high_;
     const Address staging = group.workspace + scratch + (stage_high_ ? slack : Bytes(0));
-    const isa::Operand* weights = task.find(isa::Role::kernel);
-    const int64_t weight_buffers = weights != nullptr ? weights->slots : 1;
+    const int64_t weight_buffers =
+        uses_weight_memory(task) ? task.find(isa::Role::kernel)->slots : 1;
 
     const int64_t first_task = std::ssize(program_.tasks);
     EnumArray<isa::Role, int64_t> buffers_used;
@@ -221,7 +238,7 @@ class TaskEmitter {
       isa::Operand& operand = task.operands[i];
       if (!operand.staged()) continue;
       // An operand with no source is not loaded, so the unit uses what its buffer already holds.
-      if (has_weights && in_weight_memory(operand)) {
+      if (has_weights && task.is_weights(operand.role)) {
         operand.pieces.clear();
         operand.chunks.clear();
       }
@@ -275,6 +292,8 @@ class TaskEmitter {
   ChunkWriter chunks_;
   TaskPlan plan_;
   Phase phase_;
+  Address spill_;
+  Bytes spill_size_;
   int64_t next_layer_ = 0;
   int64_t next_call_ = 0;
   int64_t next_weight_buffer_ = 0;  ///< Modulo 2, the half of weight memory to fill next.

@@ -4,6 +4,7 @@
 
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/ir/stored_weights.hpp"
+#include "anesim/compiler/lower/channels_last.hpp"
 #include "anesim/compiler/lower/opcodes.hpp"
 #include "anesim/compiler/views/axis_mapping.hpp"
 #include "anesim/isa/units/unit_model.hpp"
@@ -50,6 +51,7 @@ class Lowering {
       network_.outputs.push_back(bind(output.node));
       network_.buffers[network_.outputs.back().buffer].is_output = true;
     }
+    choose_channels_last(network_);
     return std::move(network_);
   }
 
@@ -106,7 +108,7 @@ class Lowering {
   }
 
   isa::Space staging_space(const Layer& layer, Role role) const {
-    return isa::unit_model(layer.task, network_.target).staging_space(role);
+    return isa::unit_model(layer.task, network_.target).staging_space(role, network_.target);
   }
 
   void add_operand(Layer& layer, Role role, const IndexMap& stored) {

@@ -102,6 +102,25 @@ class PinReader {
     return parse_enum<Placement>(kPinnable.at(choose(lower_case(node.Scalar()), kPinnable)));
   }
 
+  static TileOrder tile_order(const YAML::Node& node) {
+    TileOrder order;
+    if (node.IsSequence()) {
+      for (const YAML::Node& name : node) {
+        const auto loop = parse_enum<isa::Loop>(lower_case(name.Scalar()));
+        if (std::ranges::count(order.outer_loops, loop) > 0)
+          refuse("{} is listed twice", name_of(loop));
+        order.outer_loops.push_back(loop);
+      }
+      return order;
+    }
+    const auto named = find_enum<isa::LoopOrder>(lower_case(node.Scalar()));
+    if (!named) {
+      refuse("'{}' is not one of: {}, or a list of loops such as [depth, height], of: {}",
+             node.Scalar(), join(kNames<isa::LoopOrder>, ", "), join(kNames<isa::Loop>, ", "));
+    }
+    return {*named};
+  }
+
   int layer(const YAML::Node& name) const {
     if (const auto found = layers_.find(name.Scalar()); found != layers_.end())
       return found->second;
@@ -123,8 +142,7 @@ class PinReader {
     for_each_key(map, names("tile", "depth_tile", "order", "placement", "until"),
                  [&](std::string_view key, const YAML::Node& value) {
                    if (key == "depth_tile") pin.depth_tile = size(value);
-                   if (key == "order")
-                     pin.order = parse_enum<isa::LoopOrder>(lower_case(value.Scalar()));
+                   if (key == "order") pin.order = tile_order(value);
                    if (key == "placement") pin.placement = placement(value);
                    if (key == "until") pin.until = layer(value);
                    if (key != "tile") return;
@@ -185,7 +203,7 @@ std::string format_schedule(const Network& network, const Schedule& schedule) {
     } else {
       entry["tile"] = flow_list(group.tiling.tile);
       entry["depth_tile"] = group.tiling.depth_tile;
-      entry["order"] = std::string(name_of(group.tiling.order));
+      entry["order"] = YAML::Load(describe(group.tiling.order));
     }
     add_placement(network, schedule, group.layers.back(), entry);
     root["layers"].force_insert(members.back(), entry);

@@ -35,6 +35,26 @@ std::optional<Patch> split_at_rows(Patch patch, int64_t columns) {
   return patch;
 }
 
+/// The same, so that each factor moves only by positions, only by channels or only by images.
+std::optional<Patch> split_at_channels(const Patch& patch, const BufferShape& shape) {
+  const std::optional<Patch> split = split_at_rows(patch, shape.positions);
+  return split ? split_at_rows(*split, shape.channels * shape.positions) : std::nullopt;
+}
+
+/// An offset or a stride in elements, once the channels are innermost.
+int64_t with_channels_last(int64_t elements, const BufferShape& shape) {
+  const int64_t within_image = elements % (shape.channels * shape.positions);
+  return elements - within_image + within_image % shape.positions * shape.channels +
+         within_image / shape.positions;
+}
+
+bool needs_no_more_pieces(const Patch& patch, const std::optional<Patch>& split) {
+  for (std::size_t axis = 0; split && axis < patch.axes.size(); ++axis) {
+    if (split->axes[axis].size() > std::max(patch.axes[axis].size(), kFactorsPerAxis)) return false;
+  }
+  return split.has_value();
+}
+
 /// `patch` counts bytes. An axis with too many factors is unrolled into several pieces.
 void add_piece(const Patch& patch, isa::Space space, Address base,
                std::vector<isa::Piece>& pieces) {
@@ -106,6 +126,7 @@ Layout::Layout(const BufferShape& dense, DType type, isa::Space memory, const is
       ring(part) {}
 
 Bytes Layout::size() const {
+  if (is_channels_last()) return Bytes(buffer_shape.size() * size_of(dtype));
   return pitch *
          (ring.rows > 0 ? ring.planes * ring.rows : buffer_shape.planes * buffer_shape.rows);
 }
@@ -115,13 +136,19 @@ void Layout::add_pieces(const Patch& patch, Address base, std::vector<isa::Piece
   const bool dense = ring.rows == 0 && (pitch.count == buffer_shape.columns * element ||
                                         buffer_shape.size() == buffer_shape.columns);
   const auto bytes = [&](int64_t elements) {
+    if (is_channels_last()) return with_channels_last(elements, buffer_shape) * element;
     if (dense) return elements * element;
     int64_t row = elements / buffer_shape.columns;
     if (ring.rows > 0)
       row = row / buffer_shape.rows % ring.planes * ring.rows + row % buffer_shape.rows;
     return row * pitch.count + elements % buffer_shape.columns * element;
   };
-  std::optional<Patch> placed = dense ? patch : split_at_rows(patch, buffer_shape.columns);
+  std::optional<Patch> placed = patch;
+  if (is_channels_last()) {
+    placed = split_at_channels(patch, buffer_shape);
+  } else if (!dense) {
+    placed = split_at_rows(patch, buffer_shape.columns);
+  }
   if (!placed) throw std::logic_error("a patch crosses padded rows");
   placed->offset = bytes(placed->offset);
   for (Factors& factors : placed->axes) {
@@ -139,18 +166,21 @@ Shape Layout::strides(const Shape& shape) const {
   Shape result = dense_strides(shape);
   if (buffer_shape.size() == 0) return result;
   for (int64_t& stride : result) {
-    if (stride >= buffer_shape.columns)
+    if (is_channels_last()) {
+      stride = with_channels_last(stride, buffer_shape);
+    } else if (stride >= buffer_shape.columns) {
       stride = stride / buffer_shape.columns * (pitch.count / size_of(dtype));
+    }
   }
   return result;
 }
 
 bool allows_row_padding(const Patch& patch, const BufferShape& buffer_shape) {
-  const std::optional<Patch> split = split_at_rows(patch, buffer_shape.columns);
-  for (std::size_t axis = 0; split && axis < patch.axes.size(); ++axis) {
-    if (split->axes[axis].size() > std::max(patch.axes[axis].size(), kFactorsPerAxis)) return false;
-  }
-  return split.has_value();
+  return needs_no_more_pieces(patch, split_at_rows(patch, buffer_shape.columns));
+}
+
+bool allows_channels_last(const Patch& patch, const BufferShape& buffer_shape) {
+  return needs_no_more_pieces(patch, split_at_channels(patch, buffer_shape));
 }
 
 bool has_rows(const Shape& shape, const BufferShape& buffer_shape) {

@@ -20,6 +20,11 @@ struct BufferShape {
   int64_t rows = 1;
   int64_t columns = 1;
 
+  /// If it is above 0, the tensor is a list of images, each of this many channels of `positions`
+  /// elements. It is then stored with the channels innermost, and with no padding.
+  int64_t channels = 0;
+  int64_t positions = 0;
+
   /// The last axis longer than 1 gives the columns, the one before it the rows, and the rest merge
   /// into planes.
   static BufferShape of(const Shape& shape);
@@ -61,6 +66,9 @@ struct Layout {
   /// `shape`. `has_rows` must hold for that shape.
   Shape strides(const Shape& shape) const;
 
+  /// A ring buffer always holds rows.
+  bool is_channels_last() const { return buffer_shape.channels > 0 && ring.rows == 0; }
+
   BufferShape buffer_shape;
   DType dtype;
   isa::Space space;
@@ -71,6 +79,9 @@ struct Layout {
 /// Whether the patch can address a buffer with padded rows in no more pieces than a dense one. If
 /// not, the buffer has to be flattened.
 bool allows_row_padding(const Patch& patch, const BufferShape& buffer_shape);
+
+/// The same for a buffer that has its channels last.
+bool allows_channels_last(const Patch& patch, const BufferShape& buffer_shape);
 
 /// Whether some trailing axes of `shape` make up exactly one row of the buffer.
 bool has_rows(const Shape& shape, const BufferShape& buffer_shape);

@@ -4,6 +4,7 @@
 #include "anesim/base/table.hpp"
 #include "anesim/compiler/frontend/onnx/import.hpp"
 #include "anesim/driver/commands/option_flags.hpp"
+#include "anesim/isa/units/array_model.hpp"
 
 namespace anesim::commands {
 namespace {
@@ -15,21 +16,22 @@ class TargetsCommand : public Command {
 
   std::vector<Argument> arguments() override {
     std::vector<Argument> all = flags_.arguments();
-    all.push_back({"NAME", &target_, "", "A bundled target or a YAML file"});
+    all.push_back({"NAME", &target_, "", "A bundled target, a YAML file or SCALE-Sim's .cfg file"});
     return all;
   }
 
   int execute() override {
     const std::vector<isa::Setting> overrides = flags_.read().set;
     if (!target_.empty()) {
-      write_stdout(isa::format_target(isa::load_target(target_, overrides)));
-      return 0;
+      const isa::Target target = isa::load_target(target_, overrides);
+      write_stdout(isa::format_target(target));
+      return show_warnings(target.warnings);
     }
     std::vector<TableRow> rows{{"target", "cores", "clock", "peak fp16", "SRAM", "DRAM"}};
     for (const std::string_view bundled : bundled_names("targets")) {
       const isa::Target target = isa::load_target(std::string(bundled), overrides);
-      const double flops =
-          2 * target.engine.clock * static_cast<double>(target.peak_macs_per_cycle());
+      const double flops = 2 * target.engine.clock *
+                           static_cast<double>(isa::array_model(target).multipliers(target));
       rows.push_back({target.name, std::to_string(target.engine.cores),
                       format_count(target.engine.clock) + "Hz", format_count(flops) + "FLOP/s",
                       format_bytes(target.sram.size), format_count(target.dram.bandwidth) + "B/s"});

@@ -51,10 +51,11 @@ class RunCommand : public Command {
   /// Runs the model on each target, and gives a row for each.
   int compare(const std::vector<std::string>& targets, Options options) const {
     if (options.values || !options.traces.empty() || !options.report.empty() ||
-        !options.dram_trace.empty() || !options.save_schedule.empty()) {
+        !options.dram_trace.empty() || !options.save_schedule.empty() ||
+        !options.mappings.empty() || !options.scalesim_reports.empty()) {
       refuse(
-          "--output-dir, --trace, --report, --dram-trace and --save-schedule write the files of "
-          "one run; give --target one target");
+          "--output-dir, --trace, --report, --dram-trace, --mappings, --scalesim-reports and "
+          "--save-schedule write the files of one run; give --target one target");
     }
     const Model model = Model::load(shared_.model());
     options = with_file_contents(std::move(options));

@@ -1,4 +1,4 @@
-# A program that adds a pass, a timing policy and a weight format to an installed anesim.
+# A program that adds a pass, an array, a timing policy and a weight format to an installed anesim.
 # Configure it with -DCMAKE_PREFIX_PATH=INSTALL_PREFIX. docs/guides/extending.md explains it.
 cmake_minimum_required(VERSION 3.25)
 project(anesim_extend LANGUAGES CXX)

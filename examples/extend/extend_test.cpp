@@ -1,10 +1,11 @@
-// Registers the three extensions, and tests each one alone and then by its name.
+// Registers the four extensions, and tests each one alone and then by its name.
 #include "anesim/driver/extend.hpp"
 
 #include <gtest/gtest.h>
 
 #include <fstream>
 
+#include "adder_trees.hpp"
 #include "anesim/compiler/ir/text.hpp"
 #include "anesim/driver/anesim.hpp"
 #include "anesim/simulator/memory/arbiter.hpp"
@@ -46,6 +47,17 @@ TEST(ExtendPass, LeavesASharedReluAndSaysWhy) {
   EXPECT_EQ(remarks.all()[0].outcome, isa::Outcome::missed);
 }
 
+TEST(ExtendArray, TakesItsOwnCyclesAndKeepsEveryValue) {
+  const std::string table = testing::TempDir() + "anesim-extend-conv.csv";
+  std::ofstream(table) << "conv,12,12,3,3,96,40,1\n";
+  const Model model = Model::load(table);
+  const anesim::Run trees =
+      run(model, {.target = "generic", .set = {{"engine.array", "adder-trees"}}, .random = 1});
+  // 40 filters need 3 rounds of the trees, and 96 channels need 2 of their leaves.
+  EXPECT_EQ(trees.result.layers.at(0).compute_cycles, Cycles(3 * 2 * 9 * 100));
+  EXPECT_EQ(values(trees), values(run(model, {.target = "generic", .random = 1})));
+}
+
 TEST(ExtendPolicy, LetsAShortTransferOvertake) {
   const simulator::ShortestFirst policy;
   simulator::Arbiter arbiter(policy);
@@ -84,6 +96,7 @@ TEST(ExtendFormat, BeatsOneMaskOnVerySparseWeightsAndKeepsEveryValue) {
 int main(int argc, char** argv) {
   // Nodes have no fusion stages and no placement before `legalize`, so a rewrite is simplest there.
   anesim::register_pass({"relu-after-pool", anesim::compiler::relu_after_pool}, "legalize");
+  anesim::register_array_model("adder-trees", std::make_shared<anesim::isa::AdderTrees>());
   anesim::register_arbitration_policy("shortest-first",
                                       std::make_unique<anesim::simulator::ShortestFirst>());
   anesim::register_weight_format("two-masks", "i: dense, j/16: mask, j%16: mask");

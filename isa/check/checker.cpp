@@ -177,10 +177,12 @@ class Checker {
       refuse("its address is not aligned for {}", name_of(binding.stored));
     Block block{binding.address};
     int64_t span = element;
-    for (std::size_t axis = binding.shape.size(); axis-- > 0;) {
+    Shape axes = axis_range(0, std::ssize(binding.shape));
+    std::ranges::sort(axes, {}, [&](int64_t axis) { return binding.strides[axis]; });
+    for (const int64_t axis : axes) {
       if (binding.shape[axis] == 1) continue;
       const BlockLoop loop{binding.shape[axis], binding.strides[axis] * element, 1, 0};
-      if (loop.stride < span) refuse("its strides must be row-major and not overlap");
+      if (loop.stride < span) refuse("its strides must not overlap");
       span = checked_add(span, checked_mul(loop.count - 1, loop.stride));
       if (span > program_.dram_size.count) refuse("it is out of range: it is larger than DRAM");
       BlockLoop* inner = block.rank > 0 ? &block.loops[block.rank - 1] : nullptr;

@@ -38,6 +38,11 @@ void check_dimensions(const Task& task, const Target& target) {
     refuse("its tile is outside envelope.max_height or envelope.max_width");
   }
 
+  for (const Loop loop : all_of<Loop>()) {
+    if (std::ranges::count(task.outer_loops, loop) > 1)
+      refuse("it lists the loop over {} twice", name_of(loop));
+  }
+
   const Form form = task.form();
   if (!task.has_depth() && task.depth != 1) refuse("{} has no depth", name_of(task.op));
   if (!task.has_window() && task.window != Window{}) refuse("{} has no window", name_of(task.op));
@@ -72,7 +77,9 @@ void check_roles(const Task& task) {
 
   for (const Role role : all_of<Role>()) {
     const auto count = std::ranges::count(task.operands, role, &Operand::role);
-    const bool optional = is_gain_or_offset(role) && task.operation() != Opcode::copy;
+    // An array may also keep sums in memory between its passes over one tile.
+    const bool optional = (is_gain_or_offset(role) && task.operation() != Opcode::copy) ||
+                          (role == Role::partial && task.form() == Form::conv);
     if (count > (needed[role] || optional ? 1 : 0))
       refuse("it has one {} operand too many", name_of(role));
     if (needed[role] && count == 0) refuse("it has no {} operand", name_of(role));
@@ -110,8 +117,24 @@ void check_piece(const Program& program, const Piece& piece, int64_t element, bo
   }
 }
 
+void check_partial_sums(const Task& task, const Operand& sums) {
+  const int64_t distance = Grid(task).sum_distance();
+  if (distance == 1) {
+    if (sums.moved())
+      refuse("partial sums have no pieces, unless the depth loop is outside another");
+    return;
+  }
+  if (sums.pieces.size() != 1 || sums.pieces[0].space != Space::dram ||
+      intersect(sums.pieces[0].box, task.region) != task.region)
+    refuse(
+        "its depth loop is outside another, so it needs one piece in DRAM to spill all its sums "
+        "to");
+  // With more buffers, sums could be loaded again before they had been stored.
+  if (sums.slots > distance) refuse("it may have at most {} slots", distance);
+}
+
 void check_staging(const Program& program, const Task& task, const Operand& operand) {
-  const Space space = unit_model(task, program.target).staging_space(operand.role);
+  const Space space = unit_model(task, program.target).staging_space(operand.role, program.target);
   const bool in_weight_memory = space == Space::kernel;
   if ((in_weight_memory || operand.role == Role::partial) && !operand.staged())
     refuse("it needs a staging slot");
@@ -122,12 +145,11 @@ void check_staging(const Program& program, const Task& task, const Operand& oper
     refuse("its staging must have origin 0 and the tile's extent, {}", join(tile.extent, ","));
   }
   if (operand.first_slot >= operand.slots) refuse("its first_slot is not one of its slots");
-  if (operand.role == Role::partial && !operand.pieces.empty())
-    refuse("partial sums have no pieces");
+  if (operand.role == Role::partial) check_partial_sums(task, operand);
   if (operand.role != Role::partial && !operand.moved()) {
     // An earlier task has left these weights in their buffer.
     const Grid grid(task);
-    if (!in_weight_memory || grid.period(operand.role) != grid.steps()) {
+    if (!task.is_weights(operand.role) || grid.period(operand.role) != grid.steps()) {
       refuse("only coefficients that form one tile can do without pieces");
     }
   }
@@ -168,6 +190,7 @@ bool takes_dtype(const Task& task, Role role, DType dtype) {
 void check_chunks(const Program& program, const Task& task, const Operand& operand) {
   if (operand.role != Role::kernel || !operand.pieces.empty())
     refuse("only a kernel has chunks, in place of pieces");
+  if (!operand.staged()) refuse("chunks need a staging slot to be decoded into");
   const WeightFormat format = WeightFormat::parse(operand.format);
   if (format.kind() == WeightFormat::Kind::dense) refuse("a dense kernel has pieces, not chunks");
   if (!program.target.weights.decoders[format.decoder()])
@@ -216,7 +239,8 @@ void check_operand(const Program& program, const Task& task, const Operand& oper
   check_staging(program, task, operand);
   for (const Piece& piece : operand.pieces) {
     const bool to_weight_memory = operand.staged() && operand.staging.space == Space::kernel;
-    if (piece.space == Space::kernel) refuse("only staging can be in kernel memory");
+    if (piece.space == Space::kernel || piece.space == Space::accumulator)
+      refuse("only staging can be in {} memory", name_of(piece.space));
     if (to_weight_memory && piece.space != Space::dram)
       refuse("kernel memory is filled from DRAM only");
     if (!operand.staged() && piece.space != Space::sram)

@@ -5,7 +5,7 @@
 
 #include "anesim/isa/descriptor/limits.hpp"
 #include "anesim/isa/formats/weight_format.hpp"
-#include "anesim/isa/units/unit_model.hpp"
+#include "anesim/isa/units/array_model.hpp"
 
 namespace anesim::isa {
 namespace {
@@ -26,31 +26,36 @@ int64_t lines_touched(const Region& region, int64_t size) {
   return std::min(apart, together) * region.repeats();
 }
 
-void add_access(Cost& cost, const Piece& piece, const Box& box, int64_t element, int64_t times,
+void add_access(Cost& cost, const Piece& piece, const Box& box, int64_t element, double times,
                 const Target& target) {
   for_each_block(piece, box, [&](const Block& block) {
     const Region region(block, element);
     if (piece.space == Space::dram) {
-      const Bytes bytes = burst_bytes(region, target) * times;
+      // Only a DMA transfer reaches DRAM, and it moves each element once.
+      const Bytes bytes = burst_bytes(region, target);
       const double lost =
-          static_cast<double>(region.runs() * region.repeats() * times) * target.dram.run_overhead;
+          static_cast<double>(region.runs() * region.repeats()) * target.dram.run_overhead;
       cost.dram += bytes;
       cost.dram_cycles += (bytes.real() + lost) / target.dram_bytes_per_cycle();
       return;
     }
-    const int64_t words = lines_touched(region, target.sram.bank_width.count) * times;
+    const int64_t words = scaled_up(lines_touched(region, target.sram.bank_width.count), times);
     cost.sram += target.sram.bank_width * words;
     cost.banks += Cycles(ceil_div(words, banks_reached(region, target)));
   });
 }
 
-void add_buffer_access(Cost& cost, const Operand& operand, const Box& box, int64_t times,
+void add_buffer_access(Cost& cost, const Operand& operand, const Box& box, double times,
                        const Target& target) {
   const int64_t element = size_of(operand.dtype);
-  if (operand.staging.space == Space::kernel) {
-    cost.kernel += Bytes(volume(box.extent) * element * times);
-  } else {
-    add_access(cost, operand.staging, {{}, box.extent}, element, times, target);
+  const auto bytes = [&] { return Bytes(scaled_up(volume(box.extent) * element, times)); };
+  switch (operand.staging.space) {
+    case Space::kernel: cost.kernel += bytes(); break;
+    case Space::accumulator: cost.accumulator += bytes(); break;
+    case Space::dram:
+    case Space::sram:
+      add_access(cost, operand.staging, {{}, box.extent}, element, times, target);
+      break;
   }
 }
 
@@ -81,13 +86,65 @@ bool weight_streams_collide(const Task& task, const Operand& weights, const Targ
          std::abs(std::remainder(share, stride)) < target.dram.alias_window.real();
 }
 
-/// How many times the unit reads or writes the operand's part of `tile`.
-int64_t times_accessed(const UnitModel& unit, const Task& task, const Operand& operand,
+/// How many times the unit reads and writes each element of the operand's part of `tile`.
+struct Touches {
+  double reads = 0;
+  double writes = 0;
+};
+
+Touches times_accessed(const UnitModel& unit, const Task& task, const Operand& operand,
                        const Tile& tile, const Target& target) {
-  if (!is_used(task, operand, tile)) return 0;
-  if (operand.role == Role::partial)
-    return (starts_sum(tile) ? 0 : 1) + (ends_sum(task, tile) ? 0 : 1);
-  return operand.written() ? 1 : unit.reads(task, operand.role, tile, target);
+  if (!is_used(task, operand, tile)) return {};
+  if (operand.role == Role::partial) {
+    // The first pass of a sum starts from zero, and the last goes on to the epilogue.
+    const auto passes = static_cast<double>(unit.passes_over_sums(task, tile, target));
+    return {passes - (starts_sum(tile) ? 1 : 0), passes - (ends_sum(task, tile) ? 1 : 0)};
+  }
+  return operand.written() ? Touches{0, 1}
+                           : Touches{unit.reads(task, operand.role, tile, target), 0};
+}
+
+void count_accesses(AccessCounts& accesses, const Operand& operand, Space space, const Box& box,
+                    Touches times) {
+  AccessCount& count = accesses[kind_of(operand.role)][space];
+  const auto elements = static_cast<double>(volume(box.extent));
+  count.reads += whole_cycles(elements * times.reads + 0.5).count;
+  count.writes += whole_cycles(elements * times.writes + 0.5).count;
+}
+
+void count_transfer(AccessCounts& accesses, const Operand& operand, const Box& box, Stage stage) {
+  constexpr Touches kRead{1, 0};
+  constexpr Touches kWrite{0, 1};
+  const bool stores = stage == Stage::output;
+  count_accesses(accesses, operand, operand.staging.space, box, stores ? kRead : kWrite);
+  if (!operand.chunks.empty()) count_accesses(accesses, operand, Space::dram, box, kRead);
+  for (const Piece& piece : operand.pieces)
+    count_accesses(accesses, operand, piece.space, intersect(piece.box, box),
+                   stores ? kWrite : kRead);
+}
+
+Cost counted_work_cost(const Task& task, const Tile& tile, const Target& target,
+                       AccessCounts* accesses) {
+  const UnitModel& unit = unit_model(task, target);
+  Cost cost;
+  cost.unit = unit.cycles(task, tile, target);
+  cost.operations = unit.operations(task, tile, target);
+  for (const Operand& operand : task.operands) {
+    const Touches passes = times_accessed(unit, task, operand, tile, target);
+    const double times = passes.reads + passes.writes;
+    if (times == 0) continue;
+    const Box box = stored_box(task, operand, tile);
+    if (accesses != nullptr)
+      count_accesses(*accesses, operand, operand.staged() ? operand.staging.space : Space::sram,
+                     box, passes);
+    if (operand.staged()) {
+      add_buffer_access(cost, operand, box, times, target);
+      continue;
+    }
+    for (const Piece& piece : operand.pieces)
+      add_access(cost, piece, box, size_of(operand.dtype), times, target);
+  }
+  return cost;
 }
 
 }  // namespace
@@ -98,6 +155,7 @@ Cost& Cost::operator+=(const Cost& other) {
   sram += other.sram;
   banks += other.banks;
   kernel += other.kernel;
+  accumulator += other.accumulator;
   operations += other.operations;
   decoded += other.decoded;
   dram_cycles += other.dram_cycles;
@@ -120,13 +178,14 @@ Bytes burst_bytes(const Region& region, const Target& target) {
 
 Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
                    const Target& target) {
+  return transfer_cost(task, operand, tile, stage_of(operand), target);
+}
+
+Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile, Stage stage,
+                   const Target& target) {
   Cost cost;
   const Box box = stored_box(task, operand, tile);
-  // A convolution loads its gain and offset only with the tile that ends a sum. Other tasks stage
-  // theirs in SRAM, and load them with the first tile.
-  const bool waits_for_sum =
-      operand.staging.space == Space::kernel && !is_used(task, operand, tile);
-  if (box.empty() || waits_for_sum) return cost;
+  if (box.empty()) return cost;
   const int64_t element = size_of(operand.dtype);
   if (operand.chunks.empty()) {
     cost.unit = Cycles(ceil_div(volume(box.extent) * element, target.dma.width.count));
@@ -135,8 +194,9 @@ Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
   }
   for (const Piece& piece : operand.pieces) add_access(cost, piece, box, element, 1, target);
   add_buffer_access(cost, operand, box, 1, target);
+  if (stage == Stage::output) cost.dram_cycles *= target.dram.write_cost;
   double efficiency = target.dram.tile_efficiency;
-  if (operand.staging.space == Space::kernel) {
+  if (operand.staging.space == Space::kernel || !operand.chunks.empty()) {
     // The compiler stores weights in the order in which they are read, so no run is short.
     cost.dram_cycles = cost.dram.real() / target.dram_bytes_per_cycle();
     efficiency = weight_streams_collide(task, operand, target) ? target.dram.alias_efficiency : 1;
@@ -167,30 +227,19 @@ Cycles compute_cycles(const Task& task, const Tile& tile, const Target& target) 
 }
 
 Cost work_cost(const Task& task, const Tile& tile, const Target& target) {
-  const UnitModel& unit = unit_model(task, target);
-  Cost cost;
-  cost.unit = unit.cycles(task, tile, target);
-  cost.operations = unit.operations(task, tile, target);
-  for (const Operand& operand : task.operands) {
-    const int64_t times = times_accessed(unit, task, operand, tile, target);
-    if (times == 0) continue;
-    const Box box = stored_box(task, operand, tile);
-    if (operand.staged()) {
-      add_buffer_access(cost, operand, box, times, target);
-      continue;
-    }
-    for (const Piece& piece : operand.pieces)
-      add_access(cost, piece, box, size_of(operand.dtype), times, target);
-  }
-  return cost;
+  return counted_work_cost(task, tile, target, nullptr);
 }
 
-Cost job_cost(const Task& task, const Grid& grid, Job job, const Target& target) {
+Cost job_cost(const Task& task, const Grid& grid, Job job, const Target& target,
+              AccessCounts* accesses) {
   const Tile tile = grid.tile(job.step);
-  if (job.stage == Stage::work) return work_cost(task, tile, target);
+  if (job.stage == Stage::work) return counted_work_cost(task, tile, target, accesses);
   Cost cost;
   for (const Operand& operand : task.operands) {
-    if (grid.moves(operand, job)) cost += transfer_cost(task, operand, tile, target);
+    if (!grid.moves(operand, job)) continue;
+    cost += transfer_cost(task, operand, tile, job.stage, target);
+    if (accesses != nullptr)
+      count_transfer(*accesses, operand, stored_box(task, operand, tile), job.stage);
   }
   return cost;
 }
@@ -201,6 +250,7 @@ void count_job(const Task& task, Stage stage, const Cost& cost, const Target& ta
       cost.dram.count;
   counters[Counter::sram_bytes] += cost.sram.count;
   counters[Counter::kernel_memory_bytes] += cost.kernel.count;
+  counters[Counter::accumulator_bytes] += cost.accumulator.count;
   counters[Counter::decoded_values] += cost.decoded;
   if (stage != Stage::work) return;
   ++counters[Counter::tiles];

@@ -2,6 +2,7 @@
 // the simulator's units both call these; the simulator adds overlap and contention.
 #pragma once
 
+#include "anesim/isa/cost/accesses.hpp"
 #include "anesim/isa/descriptor/grid.hpp"
 #include "anesim/isa/descriptor/program.hpp"
 #include "anesim/isa/descriptor/region.hpp"
@@ -18,6 +19,7 @@ struct Cost {
   int64_t operations = 0;  ///< Multiply-accumulates or element operations.
   double dram_cycles = 0;  ///< The time of the DRAM, if it serves nothing else.
   int64_t decoded = 0;     ///< The stored values of compressed weights that were decoded.
+  Bytes accumulator;       ///< The bytes written to or read from accumulator memory.
 
   Cost& operator+=(const Cost& other);
 };
@@ -32,6 +34,10 @@ Bytes burst_bytes(const Region& region, const Target& target);
 Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
                    const Target& target);
 
+/// The same in the direction of `stage`, which matters for spilled sums, since they go both ways.
+Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile, Stage stage,
+                   const Target& target);
+
 /// The cycles that the weight DMA needs to move and decode a chunk, if DRAM keeps up.
 Cycles decode_cycles(const Chunk& chunk, std::string_view format, const Target& target);
 
@@ -41,8 +47,9 @@ Cycles compute_cycles(const Task& task, const Tile& tile, const Target& target);
 /// The unit's arithmetic for one tile, with its SRAM reads and writes.
 Cost work_cost(const Task& task, const Tile& tile, const Target& target);
 
-/// The cost of all that one stage does for one tile.
-Cost job_cost(const Task& task, const Grid& grid, Job job, const Target& target);
+/// The cost of all that one stage does for one tile. The job's accesses are added to `accesses`.
+Cost job_cost(const Task& task, const Grid& grid, Job job, const Target& target,
+              AccessCounts* accesses = nullptr);
 
 /// Adds a finished job, and its `cost`, to the counters of its layer.
 void count_job(const Task& task, Stage stage, const Cost& cost, const Target& target,

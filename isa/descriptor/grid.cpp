@@ -10,8 +10,7 @@ bool is_windowed(const Task& task, Role role) { return role == Role::in0 && task
 /// Whether the operand's tile changes with a loop; `loop` is an output axis, or kAxes for depth.
 bool varies(const Task& task, const Operand& operand, int loop) {
   // A convolution's gain and offset are loaded together with its weights.
-  if (task.form() == Form::conv && is_coefficient(operand.role))
-    return loop == kG || loop == kC || loop == kAxes;
+  if (task.is_weights(operand.role)) return loop == kG || loop == kC || loop == kAxes;
   if (loop == kAxes) return follows_depth(task, operand.role);
   if (loop == kC && follows_depth(task, operand.role)) return false;
   return operand.shape[loop] > 1 || operand.written() || is_windowed(task, operand.role);
@@ -85,9 +84,32 @@ const Chunk& chunk_of(const Task& task, const Operand& kernel, const Tile& tile)
                        tile.depth_origin / task.depth_tile];
 }
 
+std::array<Loop, kCount<Loop>> loop_nest(const Task& task) {
+  using enum Loop;
+  std::array<Loop, kCount<Loop>> nest{};
+  switch (task.order) {
+    case LoopOrder::channels_outer: nest = {groups, channels, batch, height, width, depth}; break;
+    case LoopOrder::positions_outer: nest = {groups, batch, height, width, channels, depth}; break;
+  }
+  auto* inner = nest.begin();
+  for (const Loop loop : task.outer_loops) {
+    // The checker refuses a loop that is listed twice.
+    auto* const found = std::find(inner, nest.end(), loop);
+    if (found != nest.end()) std::rotate(inner++, found, found + 1);
+  }
+  return nest;
+}
+
+int64_t trip_count(const Task& task, Loop loop) {
+  const auto axis = static_cast<int>(loop);
+  return loop == Loop::depth ? ceil_div(task.depth, task.depth_tile)
+                             : ceil_div(task.region.extent[axis], task.tile[axis]);
+}
+
 Stage stage_of(const Operand& operand) {
   if (operand.written()) return Stage::output;
-  return operand.staging.space == Space::kernel ? Stage::kernel : Stage::input;
+  return operand.role == Role::kernel || operand.staging.space == Space::kernel ? Stage::kernel
+                                                                                : Stage::input;
 }
 
 bool is_used(const Task& task, const Operand& operand, const Tile& tile) {
@@ -96,13 +118,11 @@ bool is_used(const Task& task, const Operand& operand, const Tile& tile) {
 }
 
 Grid::Grid(const Task& task) : task_(&task) {
-  switch (task.order) {
-    case LoopOrder::channels_outer: loops_ = {kDepth, kW, kH, kN, kC, kG}; break;
-    case LoopOrder::positions_outer: loops_ = {kDepth, kC, kW, kH, kN, kG}; break;
-  }
+  std::ranges::transform(loop_nest(task), loops_.rbegin(),
+                         [](Loop loop) { return static_cast<int>(loop); });
   for (const int loop : loops_) {
-    trips_[loop] = loop == kDepth ? ceil_div(task.depth, task.depth_tile)
-                                  : ceil_div(task.region.extent[loop], task.tile[loop]);
+    trips_[loop] = trip_count(task, static_cast<Loop>(loop));
+    if (loop == kDepth && trips_[loop] > 1) sum_distance_ = steps_;
     steps_ *= trips_[loop];
   }
   interval_[Stage::work] = 1;
@@ -117,6 +137,7 @@ Grid::Grid(const Task& task) : task_(&task) {
     // Every period is a product of the innermost trip counts, so the shortest divides the others.
     int64_t& interval = interval_[stage_of(operand)];
     interval = interval == 0 ? period : std::min(interval, period);
+    if (operand.spilled()) interval_[Stage::input] = 1;
   }
 }
 
@@ -163,8 +184,21 @@ bool Grid::has_job(Job job) const {
 }
 
 bool Grid::moves(const Operand& operand, Job job) const {
-  if (!operand.moved() || stage_of(operand) != job.stage) return false;
-  return job.stage == Stage::output || job.step % period(operand.role) == 0;
+  if (!operand.moved()) return false;
+  if (operand.spilled())
+    return job.stage == Stage::input ? depth_index(job.step) > 0
+                                     : job.stage == Stage::output && !is_last_of_sum(job.step);
+  if (stage_of(operand) != job.stage) return false;
+  if (job.stage == Stage::output) return is_last_of_sum(job.step);
+  // A gain or an offset in weight memory is loaded only for the tile that ends a sum.
+  const bool waits_for_sum = job.stage == Stage::kernel && operand.role != Role::kernel;
+  return job.step % period(operand.role) == 0 && (!waits_for_sum || is_last_of_sum(job.step));
+}
+
+int64_t Grid::transfers(const Operand& operand) const {
+  const int64_t output_tiles = steps_ / trips_[kDepth];
+  if (operand.spilled()) return steps_ - output_tiles;
+  return operand.written() ? output_tiles : steps_ / period(operand.role);
 }
 
 }  // namespace anesim::isa

@@ -5,6 +5,10 @@
 // tiles. With `channels_outer`, tiles 0 to 2 share one tile of weights and tiles 3 to 5 another.
 // The weights then have a period of 3, and are loaded at steps 0 and 3. The input has a period
 // of 1.
+//
+// If the depth is cut and its loop lies outside a loop over the outputs, the sums of a tile are
+// left unfinished while other tiles run. They are spilled: stored to DRAM at their full width after
+// each part of the depth but the last, and loaded again before each part but the first.
 #pragma once
 
 #include "anesim/isa/descriptor/task.hpp"
@@ -47,7 +51,14 @@ int64_t kernel_tile_count(const Task& task);
 /// The chunk of compressed weights that `tile` needs.
 const Chunk& chunk_of(const Task& task, const Operand& kernel, const Tile& tile);
 
-/// The DMA stage that moves `operand`, for which `moved()` holds.
+/// The loops over the task's tiles, outermost first.
+std::array<Loop, kCount<Loop>> loop_nest(const Task& task);
+
+/// The number of tiles along `loop`.
+int64_t trip_count(const Task& task, Loop loop);
+
+/// The DMA stage that moves `operand`, for which `moved()` holds. Spilled sums are stored by this
+/// stage, and loaded again by `Stage::input`.
 Stage stage_of(const Operand& operand);
 
 /// Whether the unit touches `operand` for `tile`. It touches the gain, the offset and the output
@@ -80,13 +91,26 @@ class Grid {
   /// Whether the DMA job moves a tile of `operand`.
   bool moves(const Operand& operand, Job job) const;
 
+  /// The tiles of `operand` that pass through its staging buffers to or from memory. Spilled sums
+  /// go that often each way.
+  int64_t transfers(const Operand& operand) const;
+
+  /// The steps from one part of a tile's depth to the next. If it is above 1, the sums are spilled.
+  int64_t sum_distance() const { return sum_distance_; }
+
  private:
   static constexpr int kDepth = kAxes;
+
+  int64_t depth_index(int64_t step) const { return step / sum_distance_ % trips_[kDepth]; }
+  bool is_last_of_sum(int64_t step) const {
+    return trips_[kDepth] == 1 || depth_index(step) == trips_[kDepth] - 1;
+  }
 
   const Task* task_;
   std::array<int, kAxes + 1> loops_{};  ///< Innermost first.
   std::array<int64_t, kAxes + 1> trips_{};
   int64_t steps_ = 1;
+  int64_t sum_distance_ = 1;
   EnumArray<Role, int64_t> period_;
   EnumArray<Stage, int64_t> interval_;
 };

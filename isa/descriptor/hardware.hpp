@@ -174,7 +174,7 @@ constexpr auto count_own_opcodes(Form form) {
 // clang-format off
 enum class Counter : std::uint8_t {
   tiles, macs, planar_operations, dram_read_bytes, dram_write_bytes, sram_bytes, kernel_memory_bytes,
-  int8_macs, decoded_values, winograd_macs, cache_read_hit_bytes, cache_write_hit_bytes
+  int8_macs, decoded_values, winograd_macs, cache_read_hit_bytes, cache_write_hit_bytes, accumulator_bytes
 };
 // clang-format on
 
@@ -197,6 +197,7 @@ constexpr CounterRow counter_row(Counter counter) {
     case Counter::winograd_macs: return {"winograd_macs"};
     case Counter::cache_read_hit_bytes: return {"cache_read_hit_bytes"};
     case Counter::cache_write_hit_bytes: return {"cache_write_hit_bytes"};
+    case Counter::accumulator_bytes: return {"accumulator_bytes"};
   }
   // clang-format on
   return {};
@@ -215,7 +216,8 @@ enum class Consumer : std::uint8_t {
   kernel_memory,
   leakage,
   dram,
-  cache
+  cache,
+  accumulator
 };
 
 struct ConsumerRow {
@@ -234,6 +236,7 @@ constexpr ConsumerRow consumer_row(Consumer consumer) {
     case Consumer::leakage: return {"static", "Static"};
     case Consumer::dram: return {"dram", "DRAM"};
     case Consumer::cache: return {"cache", "System cache"};
+    case Consumer::accumulator: return {"accumulator", "Accumulator memory"};
   }
   // clang-format on
   return {};

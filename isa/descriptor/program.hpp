@@ -141,6 +141,7 @@ struct Program {
       case Space::dram: return dram_size;
       case Space::sram: return target.sram.size;
       case Space::kernel: return target.engine.kernel_memory * target.engine.cores;
+      case Space::accumulator: return target.engine.accumulator_memory;
     }
     return Bytes(0);
   }

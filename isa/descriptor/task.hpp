@@ -46,9 +46,9 @@ inline Box intersect(const Box& a, const Box& b) {
 }
 
 /// `kernel` is the weight memory of all cores as one address range, in which core k's part begins
-/// at k times `engine.kernel_memory`.
-enum class Space : std::uint8_t { dram, sram, kernel };
-constexpr auto enum_names(Space /*tag*/) { return names("dram", "sram", "kernel"); }
+/// at k times `engine.kernel_memory`. `accumulator` holds partial sums, if the target has it.
+enum class Space : std::uint8_t { dram, sram, kernel, accumulator };
+constexpr auto enum_names(Space /*tag*/) { return names("dram", "sram", "kernel", "accumulator"); }
 
 /// Along an axis with a period, index i lies at `i % period * stride + i / period * jump`.
 struct Wrap {
@@ -124,9 +124,12 @@ struct Operand {
   std::vector<Chunk> chunks;
 
   bool staged() const { return slots > 0; }
-  /// Whether the DMA transfers it. Partial sums, and weights loaded by an earlier task, stay put.
+  /// Whether the DMA transfers it. Weights that an earlier task loaded stay put, and so do partial
+  /// sums that are not spilled.
   bool moved() const { return staged() && !(pieces.empty() && chunks.empty()); }
   bool written() const { return role == Role::out || role == Role::partial; }
+  /// Whether it holds partial sums that the DMA stores to DRAM, and later loads again.
+  bool spilled() const { return role == Role::partial && moved(); }
   bool operator==(const Operand&) const = default;
 };
 
@@ -243,6 +246,12 @@ struct Wait {
 enum class LoopOrder : std::uint8_t { channels_outer, positions_outer };
 constexpr auto enum_names(LoopOrder /*tag*/) { return names("channels_outer", "positions_outer"); }
 
+/// The loops over a task's tiles. The first five have the values of their `Axis`.
+enum class Loop : std::uint8_t { batch, groups, channels, height, width, depth };
+constexpr auto enum_names(Loop /*tag*/) {
+  return names("batch", "groups", "channels", "height", "width", "depth");
+}
+
 /// `int8` sums integer products in int32, at `engine.int8_rate`.
 enum class Arithmetic : std::uint8_t { fp16, int8 };
 constexpr auto enum_names(Arithmetic /*tag*/) { return names("fp16", "int8"); }
@@ -278,6 +287,8 @@ struct Task {
   std::vector<Wait> waits;
   Products products;
   Purpose purpose = Purpose::result;
+  /// The outermost loops, from the outside in. The others lie inside them, as `order` nests them.
+  std::vector<Loop> outer_loops;
 
   Unit unit() const { return info(op).unit; }
   Form form() const { return info(op).form; }
@@ -301,6 +312,9 @@ struct Task {
 
   /// Whether it is a softmax or norm that works out its own statistics, and so cannot cut a row.
   bool needs_whole_rows() const { return form() == Form::row && find(Role::in1) == nullptr; }
+
+  /// Whether the operand is a convolution's weights, or the gain or offset that go with them.
+  bool is_weights(Role role) const { return form() == Form::conv && is_coefficient(role); }
 
   const Operand* find(Role role) const {
     const auto found = std::ranges::find(operands, role, &Operand::role);

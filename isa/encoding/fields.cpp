@@ -145,7 +145,7 @@ void fields(Row& row, Operand& r) {
   row("first_slot", r.first_slot, kU8, "The buffer of the first tile. Later tiles take the buffers in turn.");
   row("slot_stride", r.slot_stride, "Bytes from one buffer to the next.");
   row.group("staging", r.staging, "Buffer 0, indexed from the tile's first element.");
-  row.list("piece", r.pieces, "Where the operand lives. A staged operand without pieces or chunks is already in its buffer.");
+  row.list("piece", r.pieces, "Where the operand lives. A staged operand without pieces or chunks is already in its buffer. Partial sums have a piece only if they are spilled.");
   if (row.is_before(2)) return;
   row("format", r.format, "The [weight format](formats.md) of the chunks.");
   row.list("chunk", r.chunks, "Compressed weights have these in place of pieces: one for each tile, by group, output channel and depth.");
@@ -195,6 +195,10 @@ void fields(Row& row, Wait& r) {
   row("after_step", r.after.step, kU48, "The index of the tile that that stage must have finished.");
 }
 
+void fields(Row& row, Loop& r) {
+  row("over", r, "What the loop runs over.");
+}
+
 void fields(Row& row, Task& r) {
   row("layer", r.layer, kU32, "Index of the layer that the task is charged to.");
   row("op", r.op, "The opcode.");
@@ -204,7 +208,7 @@ void fields(Row& row, Task& r) {
   row("tile", r.tile, kSize32, "Output indices of one tile. The last tile along an axis may be smaller.");
   row("depth", r.depth, kSize32, "Input channels of one group, or the length of a reduction.");
   row("depth_tile", r.depth_tile, kSize32, "The part of `depth` that one tile sums.");
-  row("order", r.order, "The loop nest. Groups are always outermost and depth innermost.");
+  row("order", r.order, "The nest of the loops that `outer_loop` leaves out. Of those, groups are outermost and depth is innermost.");
   row("epsilon", r.epsilon, "Added to a norm's variance.");
   row.group("window", r.window, "For convolutions and pools.");
   row.group("function", r.function, "The exponential of a softmax, or the inverse root of a norm.");
@@ -215,6 +219,8 @@ void fields(Row& row, Task& r) {
   row.group("products", r.products, "For convolutions.");
   if (row.is_before(3)) return;
   row("purpose", r.purpose, "A `helper` prepares an operand for the tasks that compute its layer's `result`. The engine runs both alike.");
+  if (row.is_before(4)) return;
+  row.list("outer_loop", r.outer_loops, "The outermost loops over the tiles, from the outside in.");
 }
 
 void fields(Row& row, Setting& r) {

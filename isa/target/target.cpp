@@ -32,6 +32,7 @@ struct Key {
   Codec codec;
   std::string_view meaning;
   Need need = required;
+  std::string_view array;  ///< If it is set, the other built-in array does not read the key.
 };
 
 template <class T, class Parse, class Print>
@@ -126,24 +127,33 @@ std::vector<Key> keys_of(Target& t) {
   return {
     {"name", timing, word(t.name), "Shown in results."},
     {"engine.clock", timing, rate(t.engine.clock), "Clock of every engine unit."},
-    {"engine.cores", layout, count(t.engine.cores, 1, 4096), "MAC cores. Output channels are assigned to them in turn."},
-    {"engine.channels_per_cycle", timing, count(t.engine.channels_per_cycle, 1, 4096), "Output channels of one group that a core advances in a cycle."},
-    {"engine.positions_per_cycle", timing, count(t.engine.positions_per_cycle, 1, 65536), "Output positions that a core advances in a cycle."},
-    {"engine.accumulators", timing, count(t.engine.accumulators, 1, 4096), "Output channels that a core sums in one pass over the input."},
-    {"engine.kernel_memory", layout, size(t.engine.kernel_memory, kGiB), "The weight memory of each core, which also holds gains and offsets. It is filled from DRAM only."},
+    {"engine.array", layout, word(t.engine.array), "The unit that runs convolutions and matrix products: `ane`, [`systolic`](../design/systolic.md), or [one of your own](../guides/extending.md#an-array).", defaulted},
+    {"engine.cores", layout, count(t.engine.cores, 1, 4096), "MAC cores, to which output channels are assigned in turn, or systolic arrays."},
+    {"engine.rows", layout, count(t.engine.rows, 1, 65536), "Rows of cells in each array.", defaulted, kSystolicArray},
+    {"engine.columns", timing, count(t.engine.columns, 1, 65536), "Columns of cells in each array.", defaulted, kSystolicArray},
+    {"engine.dataflow", layout, choice(t.engine.dataflow), "The operand that stays in the cells.", defaulted, kSystolicArray},
+    {"engine.overlap_loads", timing, flag(t.engine.overlap_loads), "Whether the next fold loads, and the last one drains, while a fold computes.", defaulted, kSystolicArray},
+    {"engine.packs_taps", layout, flag(t.engine.packs_taps), "Whether the taps of a window share the rows with the input channels, as after im2col. If false, each tap has folds of its own.", defaulted, kSystolicArray},
+    {"engine.instruction_length", timing, count(t.engine.instruction_length, 0, kGiB), "The most vectors that one instruction streams through the array. 0 if a fold needs no instructions.", defaulted, kSystolicArray},
+    {"engine.instruction_cycles", timing, ratio(t.engine.instruction_cycles, 0, 1e6), "The fewest cycles that such an instruction takes.", defaulted, kSystolicArray},
+    {"engine.channels_per_cycle", timing, count(t.engine.channels_per_cycle, 1, 4096), "Output channels of one group that a core advances in a cycle.", required, kAneArray},
+    {"engine.positions_per_cycle", timing, count(t.engine.positions_per_cycle, 1, 65536), "Output positions that a core advances in a cycle.", required, kAneArray},
+    {"engine.accumulators", timing, count(t.engine.accumulators, 1, 4096), "Output channels that a core sums in one pass over the input.", required, kAneArray},
+    {"engine.kernel_memory", layout, size(t.engine.kernel_memory, kGiB, 0), "The weight memory of each core, which also holds gains and offsets. It is filled from DRAM only. With 0, weights share SRAM with the activations."},
+    {"engine.accumulator_memory", layout, size(t.engine.accumulator_memory, kGiB, 0), "A memory for the array's partial sums. With 0, they are kept in SRAM.", defaulted},
     {"engine.task_overhead", timing, count(t.engine.task_overhead, 0, 1000000), "Cycles that a unit spends setting up each task."},
     {"engine.task_window", layout, count(t.engine.task_window, 1, 64), "Tasks that may be in flight together."},
-    {"engine.int8_rate", timing, count(t.engine.int8_rate, 1, 64), "How many times as many output channels a core advances with int8 activations.", defaulted},
+    {"engine.int8_rate", timing, count(t.engine.int8_rate, 1, 64), "The int8 products that a multiplier does in a cycle.", defaulted},
     {"engine.zero_skipping", timing, flag(t.engine.zero_skipping), "Whether the cores skip the zeros of weights that are stored sparse.", defaulted},
-    {"engine.max_fold", timing, count(t.engine.max_fold, 1, 4096), "With few output channels, a core may halve its channels and double its positions, up to this factor.", defaulted},
-    {"engine.row_granule", timing, count(t.engine.row_granule, 1, 4096), "A row of an image takes lanes in multiples of this, so narrow rows leave some idle.", defaulted},
-    {"engine.winograd_speedup", timing, ratio(t.engine.winograd_speedup, 1, 4), "Products that one multiply stands for in a dense 3×3 convolution of stride and dilation 1.", defaulted},
-    {"engine.winograd_min_channels", timing, count(t.engine.winograd_min_channels, 1, kGiB), "The fewest input channels in a group for which the Winograd transform is used.", defaulted},
-    {"engine.weight_stationary", layout, flag(t.engine.weight_stationary), "Whether the `ane` policy loads each weight once, and reads the input again for each set of whole filters that fills kernel memory.", defaulted},
-    {"engine.input_width", timing, ratio(t.engine.input_width, 0, 1e9), "Bytes of input that SRAM broadcasts to the cores in a cycle. 0 for no limit.", defaulted},
-    {"engine.unicast_width", timing, ratio(t.engine.unicast_width, 0, 1e9), "Bytes that each core receives in a cycle in a depthwise convolution, where no two share an input. 0 for no limit.", defaulted},
-    {"engine.groups_take_turns", timing, flag(t.engine.groups_take_turns), "Whether the cores compute one group or attention head at a time. Depthwise convolutions never do.", defaulted},
-    {"engine.small_source_positions", timing, count(t.engine.small_source_positions, 0, kGiB), "An image with at most this many output positions runs in small-source mode, with twice the accumulators and no fp16 Winograd.", defaulted},
+    {"engine.max_fold", timing, count(t.engine.max_fold, 1, 4096), "With few output channels, a core may halve its channels and double its positions, up to this factor.", defaulted, kAneArray},
+    {"engine.row_granule", timing, count(t.engine.row_granule, 1, 4096), "A row of an image takes lanes in multiples of this, so narrow rows leave some idle.", defaulted, kAneArray},
+    {"engine.winograd_speedup", timing, ratio(t.engine.winograd_speedup, 1, 4), "Products that one multiply stands for in a dense 3×3 convolution of stride and dilation 1.", defaulted, kAneArray},
+    {"engine.winograd_min_channels", timing, count(t.engine.winograd_min_channels, 1, kGiB), "The fewest input channels in a group for which the Winograd transform is used.", defaulted, kAneArray},
+    {"engine.weight_stationary", layout, flag(t.engine.weight_stationary), "Whether the `ane` policy loads each weight once, and reads the input again for each set of whole filters that fills kernel memory.", defaulted, kAneArray},
+    {"engine.input_width", timing, ratio(t.engine.input_width, 0, 1e9), "Bytes of input that SRAM broadcasts to the cores in a cycle. 0 for no limit.", defaulted, kAneArray},
+    {"engine.unicast_width", timing, ratio(t.engine.unicast_width, 0, 1e9), "Bytes that each core receives in a cycle in a depthwise convolution, where no two share an input. 0 for no limit.", defaulted, kAneArray},
+    {"engine.groups_take_turns", timing, flag(t.engine.groups_take_turns), "Whether the cores compute one group or attention head at a time. Depthwise convolutions never do.", defaulted, kAneArray},
+    {"engine.small_source_positions", timing, count(t.engine.small_source_positions, 0, kGiB), "An image with at most this many output positions runs in small-source mode, with twice the accumulators and no fp16 Winograd.", defaulted, kAneArray},
     {"engine.transpose_cycles", timing, ratio(t.engine.transpose_cycles, 0, 1e6), "Cycles for each element that a task [transposes](../design/simulator.md#transposes).", defaulted},
     {"weights.decoders", layout, subset(t.weights.decoders), "The [formats](../guides/compression.md) that the weight DMA can decode. The compiler expands any other to fp16.", defaulted},
     {"weights.mask_min_zeros", layout, ratio(t.weights.mask_min_zeros, 0, 1), "The least share of zeros for which the mask format is used. Denser weights are expanded to fp16.", defaulted},
@@ -161,6 +171,8 @@ std::vector<Key> keys_of(Target& t) {
     {"tasks.split_heads", layout, flag(t.tasks.split_heads), "Whether each attention head has tasks of its own.", defaulted},
     {"tasks.max_weights", layout, size(t.tasks.max_weights, 64 * kGiB, 0), "A matrix product with more weights than this is split into tasks by output channel. 0 for no limit.", defaulted},
     {"tasks.split_from_rows", layout, count(t.tasks.split_from_rows, 1, kGiB), "A matrix product with fewer rows than this is not split by its weights.", defaulted},
+    {"layout.channels_last", layout, flag(t.layout.channels_last), "Whether images are stored with their channels innermost (NHWC), and not their rows (NCHW).", defaulted},
+    {"layout.filters_last", layout, flag(t.layout.filters_last), "Whether the weights of a convolution are stored with their output channels innermost.", defaulted},
     {"sram.size", layout, size(t.sram.size, 64 * kGiB), "The scratchpad, which is also the compiler's working set."},
     {"sram.banks", timing, count(t.sram.banks, 1, 4096), "Banks. Each serves one word a cycle."},
     {"sram.bank_width", timing, size(t.sram.bank_width, 4 * kKiB), "The size of one word of a bank."},
@@ -172,6 +184,7 @@ std::vector<Key> keys_of(Target& t) {
     {"dram.burst", timing, size(t.dram.burst, 4 * kKiB), "DRAM moves whole aligned bursts, so short runs waste bandwidth."},
     {"dram.tile_efficiency", timing, ratio(t.dram.tile_efficiency, 0.01, 1), "The share of the bandwidth that one tile DMA engine can draw. The weight DMA can draw all of it.", defaulted},
     {"dram.run_overhead", timing, ratio(t.dram.run_overhead, 0, 1e6), "The time lost on each contiguous run of an activation, as the bytes that DRAM could have moved in it.", defaulted},
+    {"dram.write_cost", timing, ratio(t.dram.write_cost, 0.01, 100), "The time of a write, as a multiple of that of a read. It is about 2 behind a cache that fetches each line before writing it.", defaulted},
     {"dram.row_alignment", layout, size(t.dram.row_alignment, 4 * kKiB), "Tensor rows in DRAM start at multiples of this."},
     {"dram.arbitration", timing, word(t.dram.arbitration), "The [policy](../guides/extending.md#a-timing-policy) that shares DRAM between transfers: `fair`, `oldest-first` or `writes-last`.", defaulted},
     {"dram.alias_efficiency", timing, ratio(t.dram.alias_efficiency, 0.01, 1), "The share of the bandwidth that the weight DMA gets when the cores' streams collide in memory.", defaulted},
@@ -213,13 +226,13 @@ std::vector<Key> keys_of(Target& t) {
     {"energy.int8_share", timing, ratio(t.energy.int8_share, 0, 1), "The energy of an int8 multiply-accumulate, as a share of `energy.mac_pj`.", defaulted},
     {"energy.planar_pj", timing, ratio(t.energy.planar_pj, 0, 1e6), "Picojoules of an element operation.", defaulted},
     {"energy.decode_pj", timing, ratio(t.energy.decode_pj, 0, 1e6), "Picojoules to decode a stored value.", defaulted},
-    {"energy.sram_pj", timing, ratio(t.energy.sram_pj, 0, 1e6), "Picojoules for a byte of a 1 MiB memory. SRAM and weight memory scale it by the square root of their size.", defaulted},
+    {"energy.sram_pj", timing, ratio(t.energy.sram_pj, 0, 1e6), "Picojoules for a byte of a 1 MiB memory. Each memory on the engine scales it by the square root of their size.", defaulted},
     {"energy.dram_pj", timing, ratio(t.energy.dram_pj, 0, 1e6), "Picojoules for a byte of DRAM.", defaulted},
     {"energy.cache_pj", timing, ratio(t.energy.cache_pj, 0, 1e6), "Picojoules for a byte that hits in the system cache.", defaulted},
     {"energy.static_mw_per_mm2", timing, ratio(t.energy.static_mw_per_mm2, 0, 1e6), "Leakage and clocks while the engine is awake.", defaulted},
     {"area.mac_um2", timing, ratio(t.area.mac_um2, 0, 1e6), "One multiplier with its accumulators.", defaulted},
     {"area.lane_um2", timing, ratio(t.area.lane_um2, 0, 1e6), "One lane of the planar engine.", defaulted},
-    {"area.memory_mm2_per_mib", timing, ratio(t.area.memory_mm2_per_mib, 0, 1e6), "The area of 1 MiB of SRAM or weight memory.", defaulted},
+    {"area.memory_mm2_per_mib", timing, ratio(t.area.memory_mm2_per_mib, 0, 1e6), "The area of 1 MiB of any memory on the engine.", defaulted},
     {"area.core_mm2", timing, ratio(t.area.core_mm2, 0, 1e6), "The area of a core without its multipliers and its memory.", defaulted},
     {"area.fixed_mm2", timing, ratio(t.area.fixed_mm2, 0, 1e6), "The task manager and the DMA engines.", defaulted},
     {"validation.networks", timing, count(t.validation.networks, 0, kGiB), "Measurements of whole networks on this device. Calibration writes this key and the rest, for a result's `confidence`.", defaulted},
@@ -280,6 +293,20 @@ void set_timing_key(Target& target, const Setting& setting) {
   target = changed;
 }
 
+void warn_of_idle_keys(Target& target, std::span<const Setting> settings) {
+  // An array from outside may read any key.
+  const std::string array = lower_case(target.engine.array);
+  if (array != kAneArray && array != kSystolicArray) return;
+  const std::vector<Key>& keys = bound_to(target).keys;
+  for (const Setting& setting : settings) {
+    const Key& key = find_key(keys, setting.key);
+    if (key.array.empty() || key.array == array) continue;
+    target.warnings.push_back(
+        fmt::format("{} changed nothing: it applies to engine.array={}, and {} has engine.array={}",
+                    key.name, key.array, target.name, array));
+  }
+}
+
 std::vector<Setting> settings_of(const Target& target) {
   std::vector<Setting> settings;
   for (const Key& key : bound_to(target).keys)
@@ -325,7 +352,9 @@ std::string target_reference() {
   for (const Key& key : keys_of(target)) {
     rows.push_back({fmt::format("`{}`", key.name), key.codec.values,
                     key.need == defaulted ? key.codec.print() : "",
-                    key.kind == timing ? "yes" : "no", std::string(key.meaning)});
+                    key.kind == timing ? "yes" : "no",
+                    key.array.empty() ? std::string(key.meaning)
+                                      : fmt::format("For `{}`: {}", key.array, key.meaning)});
   }
   return format_markdown_table(rows);
 }

@@ -45,6 +45,16 @@ constexpr auto enum_names(Accumulator /*tag*/) { return names("fp32", "radix4");
 /// The number of products that the `radix4` accumulator sums before it adds them to its total.
 inline constexpr int64_t kRadix = 4;
 
+/// The operand that stays in the cells of a systolic array while the others pass through.
+enum class Dataflow : std::uint8_t { weight_stationary, output_stationary, input_stationary };
+constexpr auto enum_names(Dataflow /*tag*/) {
+  return names("weight-stationary", "output-stationary", "input-stationary");
+}
+
+/// The values of `engine.array` that name the built-in arrays.
+inline constexpr std::string_view kAneArray = "ane";
+inline constexpr std::string_view kSystolicArray = "systolic";
+
 /// Where the engine's arithmetic departs from IEEE's. docs/reference/numerics.md defines each.
 struct Numerics {
   Accumulator accumulator = Accumulator::fp32;
@@ -81,6 +91,15 @@ struct Target {
     bool groups_take_turns = false;
     int64_t small_source_positions = 0;
     double transpose_cycles = 0;
+    std::string array{kAneArray};
+    Bytes accumulator_memory;
+    int64_t rows = 32;
+    int64_t columns = 32;
+    Dataflow dataflow = Dataflow::weight_stationary;
+    bool overlap_loads = false;
+    bool packs_taps = true;
+    int64_t instruction_length = 0;
+    double instruction_cycles = 0;
   } engine;
 
   struct Weights {
@@ -119,6 +138,7 @@ struct Target {
     double alias_efficiency = 1;
     Bytes alias_stride{int64_t{1} << 20};
     Bytes alias_window{int64_t{1} << 14};
+    double write_cost = 1;
   } dram;
 
   struct Dma {
@@ -202,12 +222,21 @@ struct Target {
     std::string fingerprint = "none";
   } validation;
 
+  struct Layout {
+    bool channels_last = false;
+    bool filters_last = false;
+  } layout;
+
+  /// What its file or its overrides asked for in vain. This is not a key, and is not saved.
+  std::vector<std::string> warnings;
+
   double microseconds(Cycles cycles) const { return cycles.real() / engine.clock * 1e6; }
   double dram_bytes_per_cycle() const { return dram.bandwidth / engine.clock; }
   /// The most that memory ever gives the engine, which is the rate of a hit in the cache.
   double peak_bytes_per_cycle() const {
     return std::max(dram.bandwidth, cache.size > Bytes(0) ? cache.bandwidth : 0) / engine.clock;
   }
+  /// This holds for the `ane` array only. `ArrayModel::multipliers` holds for any.
   int64_t peak_macs_per_cycle() const {
     return engine.cores * engine.channels_per_cycle * engine.positions_per_cycle;
   }
@@ -226,6 +255,9 @@ void set_key(Target& target, const Setting& setting);
 
 /// Like `set_key`, but refuses to change a key that a compiled program depends on.
 void set_timing_key(Target& target, const Setting& setting);
+
+/// Adds a warning to the target for each of `settings` that only another kind of array reads.
+void warn_of_idle_keys(Target& target, std::span<const Setting> settings);
 
 /// Every key, in the manual's order.
 std::vector<Setting> settings_of(const Target& target);

@@ -10,6 +10,7 @@
 #include "anesim/base/file.hpp"
 #include "anesim/base/text.hpp"
 #include "anesim/isa/target/nested_keys.hpp"
+#include "anesim/isa/target/scale_sim_file.hpp"
 #include "anesim/isa/target/yaml_documents.hpp"
 
 namespace anesim::isa {
@@ -21,21 +22,24 @@ struct Source {
   std::string id;  ///< A bundled name, or a file's canonical path.
   std::string text;
   fs::path folder;
+  bool is_bundled = false;
+  bool is_scale_sim = false;
 };
 
 /// A bundled name wins, so that a user's own m1.yaml can say `extends: m1`.
 Source find_source(const std::string& name, const fs::path& folder) {
   for (const char* kind : {"targets", "families"}) {
     if (const auto bundled = find_bundled(kind, lower_case(name)))
-      return {lower_case(name), std::string(*bundled), {}};
+      return {lower_case(name), std::string(*bundled), {}, true};
   }
-  for (const char* extension : {"", ".yaml", ".yml"}) {
+  for (const char* extension : {"", ".yaml", ".yml", ".cfg"}) {
     const fs::path path = folder / (name + extension);
     std::error_code ignored;
     if (!fs::exists(path, ignored) || fs::is_directory(path, ignored)) continue;
     const Storage bytes = read_file(path);
     return {fs::weakly_canonical(path, ignored).string(),
-            within(path.string(), [&] { return decode_text(bytes.text()); }), path.parent_path()};
+            within(path.string(), [&] { return decode_text(bytes.text()); }), path.parent_path(),
+            false, lower_case(path.extension().string()) == ".cfg"};
   }
   refuse("no target '{}': it is neither a file nor one of the bundled targets ({})", name,
          join(bundled_names("targets"), ", "));
@@ -67,23 +71,41 @@ void add_settings(const YAML::Node& map, std::vector<Setting>& settings) {
       [](const YAML::Node& node) { return node.IsMap(); }, add);
 }
 
-/// The settings of the targets that `name` extends, and then its own. `chain` holds the targets
-/// that led here, to catch a circle.
-std::vector<Setting> read_chain(const std::string& name, const fs::path& folder,
-                                std::vector<std::string> chain) {
-  const Source source = find_source(name, folder);
-  const bool circular = std::ranges::count(chain, source.id) > 0;
-  chain.push_back(source.id);
-  if (circular) refuse("the target extends itself: {}", join(chain, " -> "));
+/// What a target's file and the files that it extends say.
+struct Chain {
+  std::vector<Setting> settings;  ///< Those of the first ancestor come first.
+  /// The settings with which the user's own file changes its parent.
+  std::vector<Setting> changes;
+  std::vector<std::string> warnings;
+};
 
-  return within(name, [&] {
-    const std::vector<Setting> own = parse_target_file(source.text);
-    const auto parent = std::ranges::find(own, "extends", &Setting::key);
-    std::vector<Setting> all;
-    if (parent != own.end()) all = read_chain(parent->value, source.folder, chain);
-    all.push_back({"name", fs::path(name).stem().string()});
-    std::ranges::copy_if(own, std::back_inserter(all), [](auto& s) { return s.key != "extends"; });
-    return all;
+std::vector<Setting> parse_source(const std::string& name, const Source& source, Chain& chain) {
+  if (!source.is_scale_sim) return parse_target_file(source.text);
+  ScaleSimFile file = parse_scale_sim_file(source.text);
+  if (!file.ignored.empty())
+    chain.warnings.push_back(
+        fmt::format("{}: anesim does not model these keys, so they have no effect: {}", name,
+                    join(file.ignored, ", ")));
+  return std::move(file.settings);
+}
+
+/// `path` holds the targets that led here, to catch a circle.
+void read_chain(const std::string& name, const fs::path& folder, std::vector<std::string> path,
+                Chain& chain) {
+  const Source source = find_source(name, folder);
+  const bool circular = std::ranges::count(path, source.id) > 0;
+  path.push_back(source.id);
+  if (circular) refuse("the target extends itself: {}", join(path, " -> "));
+
+  within(name, [&] {
+    std::vector<Setting> own = parse_source(name, source, chain);
+    if (const auto parent = std::ranges::find(own, "extends", &Setting::key); parent != own.end()) {
+      read_chain(parent->value, source.folder, path, chain);
+      own.erase(parent);
+      if (path.size() == 1 && !source.is_bundled) chain.changes = own;
+    }
+    chain.settings.push_back({"name", fs::path(name).stem().string()});
+    chain.settings.insert(chain.settings.end(), own.begin(), own.end());
   });
 }
 
@@ -98,10 +120,19 @@ std::vector<Setting> parse_target_file(const std::string& text) {
   return settings;
 }
 
-Target load_target(const std::string& name_or_path, std::span<const Setting> overrides) {
-  const std::vector<Setting> settings = read_chain(name_or_path, {}, {});
-  Target target = within(name_or_path, [&] { return target_from(settings); });
+void override_keys(Target& target, std::span<const Setting> overrides) {
   for (const Setting& setting : overrides) set_key(target, setting);
+  warn_of_idle_keys(target, overrides);
+}
+
+Target load_target(const std::string& name_or_path, std::span<const Setting> overrides) {
+  Chain chain;
+  read_chain(name_or_path, {}, {}, chain);
+  Target target = within(name_or_path, [&] { return target_from(chain.settings); });
+  target.warnings = std::move(chain.warnings);
+  // An override may choose another array on purpose, which leaves the file's keys idle.
+  warn_of_idle_keys(target, chain.changes);
+  override_keys(target, overrides);
   return target;
 }
 

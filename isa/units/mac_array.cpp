@@ -11,12 +11,9 @@
 // of its own, and that slower unicast path decides the time whatever the size of the window.
 #include "anesim/isa/units/mac_array.hpp"
 
-#include <numeric>
-#include <stdexcept>
-
 #include "anesim/isa/descriptor/limits.hpp"
+#include "anesim/isa/units/array_model.hpp"
 #include "anesim/isa/units/transposes.hpp"
-#include "anesim/isa/units/unit_model.hpp"
 
 namespace anesim::isa {
 namespace {
@@ -24,6 +21,7 @@ namespace {
 struct Passes {
   int64_t channel_rounds;
   int64_t position_rounds;
+  int64_t fold;
 
   int64_t count() const { return channel_rounds * position_rounds; }
 };
@@ -81,28 +79,13 @@ Passes passes_of(const Task& task, const Tile& tile, const Target& target) {
     return Passes{
         groups_take_turns(task, target) ? extent[kG] * ceil_div(blocks, target.engine.cores)
                                         : ceil_div(extent[kG] * blocks, target.engine.cores),
-        ceil_div(extent[kN] * extent[kH] * width, target.engine.positions_per_cycle * fold)};
+        ceil_div(extent[kN] * extent[kH] * width, target.engine.positions_per_cycle * fold), fold};
   };
   Passes best = folded(1);
   for (int64_t fold = 2; fold <= target.engine.max_fold && channels % fold == 0; fold *= 2) {
     if (const Passes other = folded(fold); other.count() < best.count()) best = other;
   }
   return best;
-}
-
-double share_not_skipped(const Task& task, const Target& target) {
-  return target.engine.zero_skipping ? task.products.density : 1;
-}
-
-/// Below 1 if the cores skip zero weights or use Winograd.
-double multiplies_per_mac(const Task& task, const Target& target) {
-  return uses_winograd(task, target) ? 1 / target.engine.winograd_speedup
-                                     : share_not_skipped(task, target);
-}
-
-/// How many times faster than in fp16 the cores run the task.
-int64_t speedup_over_fp16(const Task& task, const Target& target) {
-  return task.sums_integers() ? target.engine.int8_rate : 1;
 }
 
 class MacArray final : public ArrayModel {
@@ -115,69 +98,46 @@ class MacArray final : public ArrayModel {
            transpose_cycles(task, tile, target);
   }
 
-  int64_t operations(const Task& task, const Tile& tile, const Target& target) const override {
-    return scaled_up(elements_visited(task, tile), share_not_skipped(task, target));
+  /// The weights are read again for each round of positions.
+  double reads(const Task& task, Role role, const Tile& tile, const Target& target) const override {
+    if (role == Role::kernel)
+      return static_cast<double>(passes_of(task, tile, target).position_rounds);
+    return role == Role::in0 ? static_cast<double>(input_reads(task, tile, target)) : 1;
   }
 
-  /// The weights are read again for each round of positions.
-  int64_t reads(const Task& task, Role role, const Tile& tile,
-                const Target& target) const override {
-    if (role == Role::kernel) return passes_of(task, tile, target).position_rounds;
-    return role == Role::in0 ? input_reads(task, tile, target) : 1;
+  std::vector<InnerLoop> inner_loops(const Task& task, const Tile& tile,
+                                     const Target& target) const override {
+    const Passes passes = passes_of(task, tile, target);
+    const Dims& extent = tile.out.extent;
+    const std::string_view channels = extent[kG] > 1 ? "GK" : "K";
+    const int64_t block = std::min(channels_per_cycle(task, target) / passes.fold, extent[kC]);
+    const int64_t blocks =
+        ceil_div(extent[kC], block) * (groups_take_turns(task, target) ? 1 : extent[kG]);
+    const int64_t positions = extent[kN] * extent[kH] * extent[kW];
+    return {{channels, passes.channel_rounds},
+            {"NPQ", passes.position_rounds},
+            {"C", tile.depth_extent},
+            {"R", task.window.kernel[0]},
+            {"S", task.window.kernel[1]},
+            {channels, std::min(blocks, target.engine.cores), "cores"},
+            {"K", block, "X"},
+            {"NPQ", std::min(positions, target.engine.positions_per_cycle * passes.fold), "Y"}};
   }
 
   Dims tile_granules(const Task& task, const Target& target) const override {
-    const Dims& extent = task.region.extent;
-    const ArrayPass pass = full_pass(task, target);
-    const int64_t cores_per_group = ceil_div(extent[kC], channels_per_cycle(task, target));
-    Dims granules{};
-    granules[kC] = pass.channels;
+    const int64_t cores_per_group =
+        ceil_div(task.region.extent[kC], channels_per_cycle(task, target));
+    Dims granules = ArrayModel::tile_granules(task, target);
     granules[kG] = groups_take_turns(task, target)
                        ? 1
                        : std::max<int64_t>(target.engine.cores / cores_per_group, 1);
-    granules[extent[kW] == 1 ? kH : kW] = pass.positions;
     return granules;
-  }
-
-  int64_t max_tile_channels(const Target& target) const override {
-    return target.envelope.max_channels;
-  }
-
-  int64_t depth_multiple(const Task& task, const Target& target) const override {
-    switch (target.numerics.accumulator) {
-      case Accumulator::fp32: return 1;
-      // A cut must fall between two of the accumulator's groups of products.
-      case Accumulator::radix4: return kRadix / std::gcd(kRadix, task.window.taps());
-    }
-    throw std::logic_error("an accumulator has no depth multiple");
-  }
-
-  Space staging_space(Role role) const override {
-    return is_coefficient(role) ? Space::kernel : Space::sram;
   }
 
   void count(const Task& task, int64_t operations, const Target& target,
              Counters& counters) const override {
-    counters[Counter::macs] += operations;
-    if (task.sums_integers()) counters[Counter::int8_macs] += operations;
+    ArrayModel::count(task, operations, target, counters);
     if (uses_winograd(task, target)) counters[Counter::winograd_macs] += operations;
-  }
-
-  void add_energy(const Counters& counters, const Target& target,
-                  Energy& picojoules) const override {
-    const auto [fp16, int8] = multiplies_of(counters, target);
-    picojoules[Consumer::mac] += (fp16 + int8 * target.energy.int8_share) * target.energy.mac_pj;
-  }
-
-  UnitArea area(const Target& target) const override {
-    return {.logic_um2 = static_cast<double>(multipliers(target)) * target.area.mac_um2,
-            .control_mm2 = static_cast<double>(target.engine.cores) * target.area.core_mm2,
-            .memory = weight_memory(target) * target.engine.cores};
-  }
-
-  UnitAdvice advice() const override {
-    return {"arithmetic on the MAC cores",
-            "use int8 activations or sparse weights, or raise engine.cores"};
   }
 
   ArrayPass full_pass(const Task& task, const Target& target) const override {
@@ -185,6 +145,7 @@ class MacArray final : public ArrayModel {
             target.engine.positions_per_cycle};
   }
 
+  /// Every core keeps its share of a tile at the same offset of its own memory.
   Bytes weight_memory(const Target& target) const override { return target.engine.kernel_memory; }
 
   /// Output channels go to the cores in turn. Whole groups do instead, if that takes less memory.
@@ -226,6 +187,7 @@ class MacArray final : public ArrayModel {
 
   /// It has the channels of one pass, and is as deep as one of two staging buffers allows.
   WeightTile usual_weight_tile(DType dtype, const Target& target) const override {
+    if (weight_memory(target) == Bytes(0)) return ArrayModel::usual_weight_tile(dtype, target);
     const int64_t channels = target.engine.channels_per_cycle;
     return {target.engine.cores * channels,
             std::max<int64_t>(weight_memory(target).count / 2 / channels / size_of(dtype), 1)};
@@ -233,20 +195,14 @@ class MacArray final : public ArrayModel {
 
   int64_t multipliers(const Target& target) const override { return target.peak_macs_per_cycle(); }
 
-  double multiplier_cycles(const Counters& counters, const Target& target) const override {
+  double multiplies(const Counters& counters, const Target& target) const override {
     const auto [fp16, int8] = multiplies_of(counters, target);
-    return fp16 + int8 / static_cast<double>(target.engine.int8_rate);
+    return fp16 + int8;
   }
 
-  double least_multiplier_cycles(const Task& task, int64_t macs,
-                                 const Target& target) const override {
-    return static_cast<double>(macs) * multiplies_per_mac(task, target) /
-           static_cast<double>(speedup_over_fp16(task, target));
-  }
-
-  std::string_view underfilled_remedy() const override {
-    return "depthwise convolutions, and layers with few positions or output channels, cannot fill "
-           "the array; use wider layers or a larger batch";
+  double multiplies_per_mac(const Task& task, const Target& target) const override {
+    return uses_winograd(task, target) ? 1 / target.engine.winograd_speedup
+                                       : share_not_skipped(task, target);
   }
 };
 
@@ -258,7 +214,7 @@ const ArrayModel& mac_array() {
 }
 
 int64_t channels_per_cycle(const Task& task, const Target& target) {
-  return target.engine.channels_per_cycle * speedup_over_fp16(task, target);
+  return target.engine.channels_per_cycle * products_per_cycle(task, target);
 }
 
 bool uses_winograd(const Task& task, const Target& target) {

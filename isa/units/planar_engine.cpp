@@ -45,8 +45,8 @@ class PlanarEngine final : public UnitModel {
   }
 
   /// A softmax or norm reads its rows once for each statistic, and once more for the result.
-  int64_t reads(const Task& task, Role role, const Tile& /*tile*/,
-                const Target& /*target*/) const override {
+  double reads(const Task& task, Role role, const Tile& /*tile*/,
+               const Target& /*target*/) const override {
     return role == Role::in0 && task.needs_whole_rows() ? info(task.op).operations : 1;
   }
 

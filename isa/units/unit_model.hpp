@@ -5,6 +5,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "anesim/isa/descriptor/grid.hpp"
 #include "anesim/isa/target/target.hpp"
@@ -24,6 +25,15 @@ struct UnitAdvice {
   std::string_view remedy;
 };
 
+/// One loop of a unit's walk over a tile. Dimensions have Timeloop's names: N for the batch, G for
+/// groups, K for output and C for input channels, P and Q for the output's height and width, and R
+/// and S for the window's. Several letters stand for dimensions that are merged into one.
+struct InnerLoop {
+  std::string_view dimension;
+  int64_t count = 1;
+  std::string_view spread_over;  ///< If the iterations run side by side: what they are spread over.
+};
+
 class UnitModel {
  public:
   constexpr UnitModel() = default;
@@ -36,15 +46,28 @@ class UnitModel {
   /// The multiply-accumulates or element operations of one tile.
   virtual int64_t operations(const Task& task, const Tile& tile, const Target& target) const = 0;
 
-  /// How many times the unit reads its input `role` to compute one tile.
-  virtual int64_t reads(const Task& /*task*/, Role /*role*/, const Tile& /*tile*/,
-                        const Target& /*target*/) const {
+  /// How many times, on average, the unit reads each element of its input `role` for one tile.
+  virtual double reads(const Task& /*task*/, Role /*role*/, const Tile& /*tile*/,
+                       const Target& /*target*/) const {
     return 1;
   }
+
+  /// How many passes the unit makes over the sums of one tile. Between two, the sums are in memory.
+  virtual int64_t passes_over_sums(const Task& /*task*/, const Tile& /*tile*/,
+                                   const Target& /*target*/) const {
+    return 1;
+  }
+
+  /// The loops in which the unit walks over one tile, outermost first.
+  virtual std::vector<InnerLoop> inner_loops(const Task& task, const Tile& tile,
+                                             const Target& target) const;
 
   /// For each output axis, the multiple of which a tile leaves no part of the unit idle.
   /// It is 0 along an axis where the unit has no preference.
   virtual Dims tile_granules(const Task& /*task*/, const Target& /*target*/) const { return {}; }
+
+  /// The same for the depth.
+  virtual int64_t depth_granule(const Task& /*task*/, const Target& /*target*/) const { return 0; }
 
   /// The most output channels, and the most depth, that a tile may have.
   virtual int64_t max_tile_channels(const Target& /*target*/) const { return INT64_MAX; }
@@ -53,7 +76,7 @@ class UnitModel {
   virtual int64_t depth_multiple(const Task& /*task*/, const Target& /*target*/) const { return 1; }
 
   /// The memory in which the unit expects the staging buffers of an operand.
-  virtual Space staging_space(Role /*role*/) const { return Space::sram; }
+  virtual Space staging_space(Role /*role*/, const Target& /*target*/) const { return Space::sram; }
 
   /// Adds the `operations` of one tile to the unit's counters.
   virtual void count(const Task& task, int64_t operations, const Target& target,
@@ -71,66 +94,11 @@ class UnitModel {
   ~UnitModel() = default;
 };
 
-/// The outputs that an array advances at once when all of it is busy.
-struct ArrayPass {
-  int64_t channels = 1;
-  int64_t positions = 1;
-};
-
-/// A part of a weight matrix, which has a row for each output channel.
-struct WeightTile {
-  int64_t rows = 1;
-  int64_t columns = 1;
-};
-
-/// The unit that runs convolutions and matrix products. Unlike the others it has a weight memory
-/// (`Space::kernel`), and a peak rate that utilisation is measured against.
-class ArrayModel : public UnitModel {
- public:
-  virtual ArrayPass full_pass(const Task& task, const Target& target) const = 0;
-
-  /// The weight memory of one core. Every core keeps its share of a tile at the same offset.
-  virtual Bytes weight_memory(const Target& target) const = 0;
-
-  /// Sets the strides of a staging buffer in weight memory, whose box is already set.
-  /// Returns the bytes that the buffer takes in each core.
-  virtual Bytes lay_out_weights(Operand& operand, const Target& target) const = 0;
-
-  /// Whether the `ane` policy should load each weight once, and read the input again instead.
-  virtual bool is_weight_stationary(const Target& target) const = 0;
-
-  /// How many filters of `filter` bytes the array holds at once. A filter is the weights of one
-  /// output channel.
-  virtual int64_t filters_held(Bytes filter, const Target& target) const = 0;
-
-  /// The tile in which weights usually stream, for estimating their size before tiles are chosen.
-  virtual WeightTile usual_weight_tile(DType dtype, const Target& target) const = 0;
-
-  /// The array's multipliers, each of which does one fp16 multiply-accumulate in a cycle.
-  virtual int64_t multipliers(const Target& target) const = 0;
-
-  /// The cycles, summed over all multipliers, that one layer's `counters` stand for.
-  virtual double multiplier_cycles(const Counters& counters, const Target& target) const = 0;
-
-  /// The fewest such cycles in which `task` could do `macs` multiply-accumulates.
-  virtual double least_multiplier_cycles(const Task& task, int64_t macs,
-                                         const Target& target) const = 0;
-
-  /// What the findings suggest when the array works with many multipliers idle.
-  virtual std::string_view underfilled_remedy() const = 0;
-
- protected:
-  ~ArrayModel() = default;
-};
-
 /// The model of `unit` on this target.
 const UnitModel& unit_model(Unit unit, const Target& target);
 
 inline const UnitModel& unit_model(const Task& task, const Target& target) {
   return unit_model(task.unit(), target);
 }
-
-/// The model of `Unit::mac` on this target.
-const ArrayModel& array_model(const Target& target);
 
 }  // namespace anesim::isa

@@ -32,4 +32,6 @@ class Options(TypedDict, total=False):
     report: StrPath | None
     dram_trace: StrPath | None
     trace_layers: str | Sequence[str] | None
+    mappings: StrPath | None
+    scalesim_reports: StrPath | None
     # <!-- end -->

@@ -21,19 +21,17 @@ void Datapath::job_finished(const isa::Task& task, const isa::Grid& grid, isa::J
   const TaskTile tile{task, grid, job.step};
   if (job.stage == isa::Stage::work) work(tile);
   for (const isa::Operand& operand : task.operands) {
-    if (job.stage != isa::Stage::work && grid.moves(operand, job)) transfer(tile, operand);
+    if (job.stage != isa::Stage::work && grid.moves(operand, job))
+      transfer(tile, operand, job.stage);
   }
   for (Worker& worker : workers_) overflows_.note(task, worker.take_overflow());
 }
 
-void Datapath::transfer(const TaskTile& tile, const isa::Operand& operand) {
-  // A gain or an offset in weight memory is loaded only for the tile that ends a sum.
-  if (operand.staging.space == isa::Space::kernel && !isa::is_used(tile.task, operand, tile.whole))
-    return;
+void Datapath::transfer(const TaskTile& tile, const isa::Operand& operand, isa::Stage stage) {
   const isa::Box box = isa::stored_box(tile.task, operand, tile.whole);
   const Split split = split_transfer(operand, box, threads_);
   pool_.run(split.parts, [&](int thread, int64_t part) {
-    workers_[thread].access().transfer(tile, operand, split.part(box, part));
+    workers_[thread].access().transfer(tile, operand, stage, split.part(box, part));
   });
 }
 

@@ -22,7 +22,7 @@ class Datapath final : public Observer {
   std::vector<std::string> warnings() const { return overflows_.warnings(); }
 
  private:
-  void transfer(const TaskTile& tile, const isa::Operand& operand);
+  void transfer(const TaskTile& tile, const isa::Operand& operand, isa::Stage stage);
   void work(const TaskTile& tile);
   std::vector<Tensor> read(const std::vector<isa::Binding>& bindings);
   /// `layer` names the host operator that gave the tensors. It is empty for the inputs.

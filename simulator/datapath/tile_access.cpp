@@ -175,7 +175,8 @@ void TileAccess::decode(const TaskTile& tile, const Operand& weights, const Box&
   });
 }
 
-void TileAccess::transfer(const TaskTile& tile, const Operand& operand, const Box& box) {
+void TileAccess::transfer(const TaskTile& tile, const Operand& operand, isa::Stage stage,
+                          const Box& box) {
   const isa::Piece buffer = staging_buffer(tile, operand);
   if (!operand.chunks.empty()) {
     const Array scratch = scratch_array(box, operand.dtype);
@@ -183,8 +184,8 @@ void TileAccess::transfer(const TaskTile& tile, const Operand& operand, const Bo
     return move(Direction::to_memory, buffer, box, scratch);
   }
   for (const isa::Piece& piece : operand.pieces) {
-    operand.written() ? move_between(buffer, piece, box, operand.dtype)
-                      : move_between(piece, buffer, box, operand.dtype);
+    stage == isa::Stage::output ? move_between(buffer, piece, box, operand.dtype)
+                                : move_between(piece, buffer, box, operand.dtype);
   }
 }
 

@@ -27,7 +27,8 @@ class TileAccess {
       : image_(image), numerics_(numerics) {}
 
   /// Does a DMA transfer: moves `box` between the operand's pieces and the tile's staging buffer.
-  void transfer(const TaskTile& tile, const isa::Operand& operand, const isa::Box& box);
+  void transfer(const TaskTile& tile, const isa::Operand& operand, isa::Stage stage,
+                const isa::Box& box);
 
   /// Does a copy task's work: moves the tile from `in0` to `out`, bit for bit.
   void copy(const TaskTile& tile);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "anesim/isa/units/unit_model.hpp"
+#include "anesim/isa/units/array_model.hpp"
 
 namespace anesim::simulator {
 namespace {
@@ -44,6 +44,8 @@ traces::Energy dynamic_energy(const traces::Counters& counters, const isa::Targe
   energy[Consumer::sram] = count(Counter::sram_bytes) * byte_pj(target.sram.size);
   energy[Consumer::kernel_memory] =
       count(Counter::kernel_memory_bytes) * byte_pj(isa::array_model(target).weight_memory(target));
+  energy[Consumer::accumulator] =
+      count(Counter::accumulator_bytes) * byte_pj(target.engine.accumulator_memory);
   const double hits = count(Counter::cache_read_hit_bytes) + count(Counter::cache_write_hit_bytes);
   energy[Consumer::cache] = hits * table.cache_pj;
   energy[Consumer::dram] =

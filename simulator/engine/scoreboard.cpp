@@ -36,16 +36,21 @@ std::optional<OwnBlocker> own_blocker(const TaskInFlight& task, isa::Job job) {
     case Stage::kernel:
     case Stage::input:
       for (const isa::Operand& operand : task.task->operands) {
-        if (task.grid.moves(operand, job) && !is_buffer_free(task, operand, tile, Stage::work))
-          return OwnBlocker{Stage::work, Cause::buffer};
+        // Spilled sums are loaded into the buffer from which earlier sums are stored. Once those
+        // have left, so have the ones to load, since they were made no later.
+        const Stage consumer = operand.spilled() ? Stage::output : Stage::work;
+        if (task.grid.moves(operand, job) && !is_buffer_free(task, operand, tile, consumer))
+          return OwnBlocker{consumer, Cause::buffer};
       }
       break;
     case Stage::work:
       if (!is_loaded(task, Stage::kernel, tile)) return OwnBlocker{Stage::kernel, Cause::weights};
       if (!is_loaded(task, Stage::input, tile)) return OwnBlocker{Stage::input, Cause::input};
-      if (task.grid.has_job({Stage::output, tile}) &&
-          !is_buffer_free(task, *task.task->find(isa::Role::out), tile, Stage::output)) {
-        return OwnBlocker{Stage::output, Cause::output};
+      if (!task.grid.has_job({Stage::output, tile})) break;
+      for (const isa::Operand& operand : task.task->operands) {
+        if (operand.written() && operand.moved() &&
+            !is_buffer_free(task, operand, tile, Stage::output))
+          return OwnBlocker{Stage::output, Cause::output};
       }
       break;
     case Stage::output:

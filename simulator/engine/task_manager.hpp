@@ -83,7 +83,12 @@ class TaskManager final : public TimedModule {
     const isa::Stage stage = request.job.stage;
     task.finished[stage] = task.next[stage] - task.grid.interval(stage) + 1;
     request.charge(result_.modules[module], request.start, now());
-    count(request, result_.layers[task.task->layer].counters);
+    traces::LayerResult& layer = result_.layers[task.task->layer];
+    count(request, layer.counters);
+    // SystemC's clock leaves out the cycles that were skipped, and the result's count does not.
+    traces::CycleRange& span = layer.spans[stage];
+    if (span.end == Cycles(0)) span.start = result_.engine_cycles - (now() - request.start);
+    span.end = result_.engine_cycles;
     sinks_.tell_observer(
         [&](Observer& observer) { observer.job_finished(*task.task, task.grid, request.job); });
     if (sinks_.has_sinks()) announce_job(module);
@@ -109,7 +114,10 @@ class TaskManager final : public TimedModule {
       if (task == nullptr) continue;
       const isa::Stage stage = stage_of(module);
       state.busy = true;
-      state.request = {task, {stage, task->next[stage]}, random_delay()};
+      state.request = {task,
+                       {stage, task->next[stage]},
+                       random_delay(),
+                       &result_.layers[task->task->layer].accesses};
       task->next[stage] += task->grid.interval(stage);
       modules[static_cast<std::size_t>(module)].request(state.request);
     }

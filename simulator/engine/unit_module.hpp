@@ -20,6 +20,7 @@ struct JobRequest {
   TaskInFlight* task = nullptr;
   isa::Job job;
   double delay = 0;  ///< A random stall before the job starts, as a multiple of the job's length.
+  isa::AccessCounts* accesses = nullptr;  ///< The module adds the job's accesses to these.
 
   // The module fills in the rest.
   isa::Cost cost;
@@ -70,7 +71,8 @@ class UnitModule final : public TimedModule {
  private:
   void begin(JobRequest& request) {
     request_ = &request;
-    request.cost = isa::job_cost(*request.task->task, request.task->grid, request.job, target_);
+    request.cost = isa::job_cost(*request.task->task, request.task->grid, request.job, target_,
+                                 request.accesses);
     request.start = now();
     request.overhead =
         Cycles(request.job == isa::Job{isa::Stage::work, 0} ? target_.engine.task_overhead : 0);

@@ -38,15 +38,15 @@ using Sweeps = std::map<std::pair<isa::Stage, int64_t>, Sweep>;
 double elements_moved(const isa::Task& task, const isa::Grid& grid, const isa::Operand& operand) {
   const auto once =
       static_cast<double>(isa::volume(stored_box(task, operand, isa::whole(task)).extent));
+  if (operand.spilled()) return once * static_cast<double>(trip_count(task, isa::Loop::depth) - 1);
   if (operand.written()) return once;
-  const int64_t loads = grid.steps() / grid.period(operand.role);
+  const int64_t loads = grid.transfers(operand);
   const auto tile = static_cast<double>(isa::volume(operand.staging.box.extent));
   return std::max(once, static_cast<double>(loads) * tile);
 }
 
 void add_sweeps(const isa::Task& task, const isa::Grid& grid, const isa::Operand& operand,
-                Sweeps& sweeps) {
-  const isa::Stage stage = isa::stage_of(operand);
+                isa::Stage stage, Sweeps& sweeps) {
   const isa::Box used = stored_box(task, operand, isa::whole(task));
   if (used.empty()) return;
   const double passes =
@@ -158,7 +158,8 @@ HitRates::HitRates(const isa::Program& program) {
     layers.resize(order.size());
     const isa::Grid grid(task);
     for (const isa::Operand& operand : task.operands) {
-      if (operand.moved()) add_sweeps(task, grid, operand, layers[layer]);
+      if (operand.moved()) add_sweeps(task, grid, operand, stage_of(operand), layers[layer]);
+      if (operand.spilled()) add_sweeps(task, grid, operand, isa::Stage::input, layers[layer]);
     }
   }
   for (Sweeps& sweeps : layers) {

@@ -42,6 +42,15 @@ void extrapolate(traces::CyclesByCause& cycles, const traces::CyclesByCause& ear
     extrapolate(cycles[cause].count, earlier[cause].count, repeats);
 }
 
+void extrapolate(isa::AccessCounts& accesses, const isa::AccessCounts& earlier, int64_t repeats) {
+  for (const isa::OperandKind kind : all_of<isa::OperandKind>()) {
+    for (const isa::Space space : all_of<isa::Space>()) {
+      extrapolate(accesses[kind][space].reads, earlier[kind][space].reads, repeats);
+      extrapolate(accesses[kind][space].writes, earlier[kind][space].writes, repeats);
+    }
+  }
+}
+
 }  // namespace
 
 void FastForward::skip_ahead(Scoreboard& scoreboard) {
@@ -97,7 +106,8 @@ void FastForward::continue_search(Search& search, const Scoreboard& scoreboard,
   take_snapshot(scoreboard, loop);
   std::swap(search.checkpoint_state, state_);
   const traces::LayerResult& layer = result_.layers[task.task->layer];
-  search.checkpoint_totals = {result_.engine_cycles, result_.modules, layer.causes, layer.counters};
+  search.checkpoint_totals = {result_.engine_cycles, result_.modules, layer.causes, layer.counters,
+                              layer.accesses};
 }
 
 void FastForward::take_snapshot(const Scoreboard& scoreboard, const LoopPeriod& loop) {
@@ -128,6 +138,7 @@ void FastForward::skip_repeats(const Search& search, int64_t repeats, TaskInFlig
   extrapolate(layer.causes, earlier.layer_cycles, repeats);
   for (const traces::Counter counter : all_of<traces::Counter>())
     extrapolate(layer.counters[counter], earlier.layer_counts[counter], repeats);
+  extrapolate(layer.accesses, earlier.layer_accesses, repeats);
 
   const int64_t skipped = repeats * (task.finished[Stage::work] - search.checkpoint_tile);
   for (const Stage stage : all_of<Stage>()) {

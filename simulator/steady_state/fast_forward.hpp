@@ -52,6 +52,7 @@ class FastForward final : public TileSkipper {
     EnumArray<traces::Module, traces::CyclesByCause> module_cycles;
     traces::CyclesByCause layer_cycles;
     traces::Counters layer_counts;
+    isa::AccessCounts layer_accesses;
   };
 
   /// The search for a repeat in one loop. A checkpoint is a saved state to compare with.

@@ -14,6 +14,7 @@ Bytes alignment_of(isa::Space space, const isa::Target& target) {
   switch (space) {
     case isa::Space::dram: return target.dram.burst;
     case isa::Space::sram:
+    case isa::Space::accumulator:
     case isa::Space::kernel: return target.sram.bank_width;
   }
   throw std::logic_error("an address space is out of range");

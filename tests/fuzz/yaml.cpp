@@ -1,14 +1,17 @@
-// The targets that read YAML.
+// The targets that read files of settings.
 #include "anesim/base/encoding.hpp"
 #include "anesim/compiler/ir/text.hpp"
 #include "anesim/compiler/pipeline.hpp"
 #include "anesim/driver/sweep/spec.hpp"
+#include "anesim/isa/target/scale_sim_file.hpp"
 #include "anesim/isa/target/target_file.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace anesim::fuzz {
 
 void target_file(std::string_view bytes) { isa::parse_target_file(decode_text(bytes)); }
+
+void scale_sim_file(std::string_view bytes) { isa::parse_scale_sim_file(decode_text(bytes)); }
 
 void sweep_file(std::string_view bytes) { sweep::parse_spec(decode_text(bytes)); }
 

@@ -8,10 +8,11 @@
 #include <set>
 
 #include "anesim/isa/encoding/assembly.hpp"
-#include "anesim/isa/units/unit_model.hpp"
+#include "anesim/isa/units/array_model.hpp"
 #include "anesim/traces/report/page.hpp"
 #include "anesim/traces/result/confidence.hpp"
 #include "anesim/traces/result/findings.hpp"
+#include "anesim/traces/result/loop_nest.hpp"
 
 namespace anesim::traces {
 namespace {
@@ -162,6 +163,7 @@ Json layers_json(const Result& result, const TasksByLayer& tasks, const Recordin
                 {"shape", clip(format_shape(layer.info.shape))},
                 {"slots", clip(layer.info.slots)},
                 {"tiling", layer.tiling},
+                {"nest", format_loop_nest(layer.loop_nest)},
                 {"placement", layer.placement},
                 {"partition", layer.info.partition},
                 {"format", clip(layer.info.weight_format)},

@@ -1,7 +1,7 @@
 #include "anesim/traces/result/findings.hpp"
 
 #include "anesim/base/table.hpp"
-#include "anesim/isa/units/unit_model.hpp"
+#include "anesim/isa/units/array_model.hpp"
 
 namespace anesim::traces {
 namespace {

@@ -30,6 +30,19 @@ Json energy_json(const Energy& energy) {
   return object;
 }
 
+/// Memories that an operand never touches are left out.
+Json accesses_json(const isa::AccessCounts& accesses) {
+  Json object = Json::object();
+  for (const isa::OperandKind kind : all_of<isa::OperandKind>()) {
+    for (const isa::Space space : all_of<isa::Space>()) {
+      if (const isa::AccessCount& count = accesses[kind][space]; count != isa::AccessCount{})
+        object[std::string(name_of(kind))][std::string(name_of(space))] = {
+            {"reads", count.reads}, {"writes", count.writes}};
+    }
+  }
+  return object;
+}
+
 Json layer_json(const LayerResult& layer) {
   Json json;
   json["name"] = layer.info.name;
@@ -57,6 +70,8 @@ Json layer_json(const LayerResult& layer) {
   for (const Counter counter : all_of<Counter>()) {
     json["counters"][std::string(name_of(counter))] = layer.counters[counter];
   }
+  json["loop_nest"] = layer.loop_nest;
+  json["accesses"] = accesses_json(layer.accesses);
   return json;
 }
 

@@ -4,8 +4,9 @@
 
 #include "anesim/isa/cost/cost.hpp"
 #include "anesim/isa/descriptor/limits.hpp"
-#include "anesim/isa/units/unit_model.hpp"
+#include "anesim/isa/units/array_model.hpp"
 #include "anesim/traces/result/confidence.hpp"
+#include "anesim/traces/result/loop_nest.hpp"
 
 namespace anesim::traces {
 namespace {
@@ -34,6 +35,9 @@ void describe_layers(const isa::Program& program, Result& result) {
   for (const isa::LayerInfo& info : program.layers) result.layers.push_back({info});
   std::vector<isa::Dims> extents(program.layers.size());
   std::vector<Cycles> helper_cycles(program.layers.size());
+  std::vector<int64_t> result_tasks(program.layers.size());
+  for (const isa::Task& task : program.tasks)
+    result_tasks[task.layer] += task.purpose == isa::Purpose::result ? 1 : 0;
   for (const isa::Task& task : program.tasks) {
     LayerResult& layer = result.layers[task.layer];
     const bool is_helper = task.purpose == isa::Purpose::helper;
@@ -56,7 +60,11 @@ void describe_layers(const isa::Program& program, Result& result) {
     for (int axis = 0; axis < isa::kAxes; ++axis)
       extent[axis] = std::max(extent[axis], task.region.origin[axis] + task.region.extent[axis]);
     layer.compute_cycles = helper_cycles[task.layer] + cycles_of(extent);
+    if (task.unit() == isa::Unit::mac)
+      layer.filled_share = isa::array_model(program.target)
+                               .filled_share(task, {{{}, extent}, 0, task.depth}, program.target);
     if (!layer.tiling.empty()) continue;
+    layer.loop_nest = describe_loop_nest(task, result_tasks[task.layer], program.target);
     layer.weight_cycles =
         isa::whole_cycles(layer.info.weight_bytes.real() / program.target.dram_bytes_per_cycle());
     layer.tiling = describe_tiling(task);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "anesim/isa/cost/accesses.hpp"
 #include "anesim/isa/descriptor/program.hpp"
 #include "anesim/isa/units/mac_array.hpp"
 
@@ -36,6 +37,12 @@ using isa::multiplies_of;
 using isa::stage_of;
 using isa::total;
 
+/// From the start of a first job to the end of a last one, in the engine's cycles.
+struct CycleRange {
+  Cycles start;
+  Cycles end;
+};
+
 struct LayerResult {
   isa::LayerInfo info;
   CyclesByCause causes;
@@ -47,6 +54,12 @@ struct LayerResult {
   std::string placement;
   Energy energy;
   isa::LayerKind kind = isa::LayerKind::none;
+  std::vector<std::string>
+      loop_nest;  ///< Lines in Timeloop's notation, from the outermost loop in.
+  isa::AccessCounts accesses;
+  EnumArray<isa::Stage, CycleRange> spans;  ///< A stage that had no job ends at 0.
+  double filled_share =
+      0;  ///< The array's multipliers that have work, if the whole layer were one tile.
 
   Cycles cycles() const { return total(causes); }
 

@@ -16,9 +16,7 @@ class DramTraceWriter final : public Sink {
     const isa::Tile tile = grid.tile(event.job.step);
     verb_ = event.job.stage == isa::Stage::output ? "ST" : "LD";
     for (const isa::Operand& operand : task.operands) {
-      const bool early =
-          event.job.stage == isa::Stage::kernel && !isa::is_used(task, operand, tile);
-      if (!grid.moves(operand, event.job) || early) continue;
+      if (!grid.moves(operand, event.job)) continue;
       if (!operand.chunks.empty()) {
         const isa::Chunk& chunk = isa::chunk_of(task, operand, tile);
         if (chunk.size > Bytes(0)) add_region({chunk.address, chunk.size});

@@ -79,7 +79,9 @@ std::optional<std::string> cascade_obstacle(const Network& network, const LayerG
           const BufferShape& buffer_shape) {
         if (found) return;
         const isa::Task& task = network.layers[group.layers[member]].task;
-        if (!walks_rows(operand.map, buffer_shape)) {
+        if (operand.role == Role::kernel) {
+          found = "a later layer needs all of it at once, as its weights";
+        } else if (!walks_rows(operand.map, buffer_shape)) {
           found = "its layers do not walk it row by row";
         } else if (group.strips > 1 &&
                    operand.map.patches()[0].axes[kW] != Factors{{buffer_shape.columns, 1}}) {

@@ -38,6 +38,7 @@ CascadeNeeds CascadeSizer::needs_of(const LayerGroup& group) const {
     const Footprint footprint = apply_band(task, bands.largest_box(member), target_);
     total.sram += footprint.sram;
     total.weight_memory += footprint.weight_memory;
+    total.accumulator = std::max(total.accumulator, footprint.accumulator);
     total.within_envelope = total.within_envelope && task.tile[isa::kH] <= envelope.max_height &&
                             task.tile[isa::kW] <= envelope.max_width &&
                             std::max(task.tile[isa::kC], task.depth) <= envelope.max_channels;
@@ -58,7 +59,8 @@ CascadeNeeds CascadeSizer::fit_band(LayerGroup& group, Bytes budget) const {
     group.workspace_size = needs.sram;
     // A lower band does not shrink the weights.
     if (group.band == 1 || needs.weight_memory > weight_memory_ ||
-        (needs.sram <= budget && needs.within_envelope))
+        (needs.sram <= budget && needs.accumulator <= target_.engine.accumulator_memory &&
+         needs.within_envelope))
       return needs;
     // SRAM is roughly proportional to the band, which lets this skip most bands that cannot fit.
     const auto proportional =
@@ -75,6 +77,9 @@ std::optional<std::string> CascadeSizer::shortfall(const CascadeNeeds& needs, By
   }
   if (needs.sram > budget)
     return fmt::format("its bands take {} of SRAM, and may take {}", needs.sram, budget);
+  if (needs.accumulator > target_.engine.accumulator_memory)
+    return fmt::format("a band has {} of partial sums, and the accumulator memory holds {}",
+                       needs.accumulator, target_.engine.accumulator_memory);
   if (!needs.within_envelope) return "a band is outside the envelope";
   return std::nullopt;
 }
@@ -133,7 +138,8 @@ CascadeTimer::Traffic CascadeTimer::traffic(const std::vector<int>& layers) cons
         if (is_intermediate || !trial_[patch.buffer].in_dram) continue;
         const double bytes =
             static_cast<double>(patch.size() * size_of(network_.buffers[patch.buffer].dtype));
-        (operand.in_weight_memory ? moved.weights : moved.activations) +=
+        (network_.layers[layer].task.is_weights(operand.role) ? moved.weights
+                                                              : moved.activations) +=
             bytes / network_.target.dram_bytes_per_cycle();
       }
     }

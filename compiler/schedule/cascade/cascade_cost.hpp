@@ -12,6 +12,7 @@ namespace anesim::compiler {
 struct CascadeNeeds {
   Bytes sram;                   ///< For the ring buffers and the staging buffers of all its layers.
   Bytes weight_memory;          ///< For the weights, gains and offsets of all its layers at once.
+  Bytes accumulator;            ///< The most that one of its layers needs, since they take turns.
   bool within_envelope = true;  ///< Whether every band is within the target's limits on a tile.
   Cycles cycles;                ///< The arithmetic and the overhead of all its tasks.
   Cycles extra_cycles;          ///< How many more that is than computing each layer as one tile.

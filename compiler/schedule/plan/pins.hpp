@@ -13,7 +13,7 @@ namespace anesim::compiler {
 struct LayerPin {
   std::optional<isa::Dims> tile;
   std::optional<int64_t> depth_tile;
-  std::optional<isa::LoopOrder> order;
+  std::optional<TileOrder> order;
   std::optional<isa::Placement> placement;  ///< It applies to the layer's output.
   std::optional<int>
       until;  ///< The last layer to read that output from SRAM. Later ones read DRAM.

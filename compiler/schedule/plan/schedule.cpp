@@ -2,6 +2,14 @@
 
 namespace anesim::compiler {
 
+std::string describe(const TileOrder& order) {
+  if (order.outer_loops.empty()) return std::string(name_of(order.order));
+  std::vector<std::string_view> loops;
+  loops.reserve(order.outer_loops.size());
+  for (const isa::Loop loop : order.outer_loops) loops.push_back(name_of(loop));
+  return fmt::format("[{}]", join(loops, ", "));
+}
+
 std::vector<int> Schedule::group_of_layers() const {
   std::vector<int> group_of;
   for (int group = 0; group < std::ssize(groups); ++group) {

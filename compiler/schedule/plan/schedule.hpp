@@ -9,10 +9,22 @@
 
 namespace anesim::compiler {
 
+/// The order of the loops over a task's tiles, as the members of `isa::Task` with these names give
+/// it.
+struct TileOrder {
+  isa::LoopOrder order = isa::LoopOrder::channels_outer;
+  std::vector<isa::Loop> outer_loops;
+
+  bool operator==(const TileOrder&) const = default;
+};
+
+/// As a schedule file spells it: `channels_outer`, or a list such as `[depth, height]`.
+std::string describe(const TileOrder& order);
+
 struct Tiling {
   isa::Dims tile = isa::kOnes;  ///< The extent of one tile of the output.
   int64_t depth_tile = 1;       ///< How much of the depth (the input channels) is summed at a time.
-  isa::LoopOrder order = isa::LoopOrder::channels_outer;
+  TileOrder order;
   int64_t staging_buffers = 2;  ///< For each operand. With two, transfers overlap the arithmetic.
 
   bool operator==(const Tiling&) const = default;

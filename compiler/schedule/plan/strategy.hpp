@@ -26,6 +26,9 @@ struct Strategy {
   /// Apple's compiler would keep them in place.
   bool any_loop_order = false;
 
+  /// Whether it may also put the depth outside other loops, and spill the partial sums.
+  bool spills = false;
+
   /// What the search for cascades charges for a cycle of DRAM traffic, even one that arithmetic
   /// hides. It is not 0 because neighbouring layers could have used that bandwidth.
   double traffic_weight = 0.25;

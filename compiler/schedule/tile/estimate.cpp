@@ -22,19 +22,26 @@ Estimate estimate(const isa::Task& task, bool double_buffered, const isa::Target
   const double latency = isa::dram_latency(target).real();
   EnumArray<isa::Stage, double> busy;
   EnumArray<isa::Stage, double> one_job;
+  double spilling = 0;
+  // Returns the cycles of all the operand's transfers by `stage`.
+  const auto add_transfers = [&](const isa::Operand& operand, isa::Stage stage) {
+    const isa::Cost cost = isa::transfer_cost(task, operand, tile, stage, target);
+    const auto transfers = static_cast<double>(grid.transfers(operand));
+    const double alone = std::max({cost.dram_cycles, cost.unit.real(), cost.banks.real()});
+    result.dram_cycles += transfers * cost.dram_cycles;
+    busy[stage] += transfers * alone;
+    one_job[stage] += alone;
+    return transfers * (alone + latency);
+  };
   for (const isa::Operand& operand : task.operands) {
     if (!operand.moved()) continue;
-    const isa::Cost cost = isa::transfer_cost(task, operand, tile, target);
-    const double transfers = tiles / static_cast<double>(grid.period(operand.role));
-    const double dram = cost.dram_cycles;
-    const double alone = std::max({dram, cost.unit.real(), cost.banks.real()});
-    result.dram_cycles += transfers * dram;
-    busy[isa::stage_of(operand)] += transfers * alone;
-    one_job[isa::stage_of(operand)] += alone;
+    const double cycles = add_transfers(operand, isa::stage_of(operand));
+    // A buffer of sums is stored and then filled again, one after the other.
+    if (operand.spilled()) spilling = cycles + add_transfers(operand, isa::Stage::input);
   }
 
   double all_transfers = 0;
-  double slowest = result.dram_cycles;
+  double slowest = std::max(result.dram_cycles, spilling);
   for (const isa::Stage stage : {isa::Stage::kernel, isa::Stage::input, isa::Stage::output}) {
     if (grid.interval(stage) == 0) continue;
     busy[stage] += tiles / static_cast<double>(grid.interval(stage)) * latency;

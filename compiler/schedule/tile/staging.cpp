@@ -1,7 +1,7 @@
 #include "anesim/compiler/schedule/tile/staging.hpp"
 
 #include "anesim/isa/descriptor/grid.hpp"
-#include "anesim/isa/units/unit_model.hpp"
+#include "anesim/isa/units/array_model.hpp"
 
 namespace anesim::compiler {
 
@@ -11,8 +11,10 @@ using isa::Operand;
 using isa::Role;
 using isa::Space;
 
-Bytes lay_out_in_sram(Operand& operand, const isa::Target& target) {
-  const Dims& extent = operand.staging.box.extent;
+namespace {
+
+/// The axes from the innermost to the outermost, as the operand's own storage has them.
+std::array<int, kAxes> axes_by_stride(const Operand& operand) {
   std::array<std::pair<int64_t, int>, kAxes> order{};
   for (int axis = 0; axis < kAxes; ++axis) {
     const int64_t stride =
@@ -20,13 +22,42 @@ Bytes lay_out_in_sram(Operand& operand, const isa::Target& target) {
     order[axis] = {stride == 0 ? INT64_MAX : stride, -axis};
   }
   std::ranges::sort(order);
+  std::array<int, kAxes> axes{};
+  std::ranges::transform(order, axes.begin(), [](const auto& entry) { return -entry.second; });
+  return axes;
+}
 
+/// Gives `piece` strides without padding, with its `axes` from the innermost. Returns its size.
+Bytes lay_out_densely(isa::Piece& piece, const std::array<int, kAxes>& axes, DType dtype) {
+  int64_t size = size_of(dtype);
+  for (const int axis : axes) size = (piece.stride[axis] = size) * piece.box.extent[axis];
+  return Bytes(size);
+}
+
+/// Adds the operand for the sums that wait in memory between two passes, if there are any.
+void add_partial_sums(isa::Task& task, const isa::Target& target) {
+  const isa::UnitModel& unit = isa::unit_model(task, target);
+  const bool is_cut = task.depth_tile < task.depth;
+  if (!is_cut && unit.passes_over_sums(task, {{{}, task.tile}, 0, task.depth_tile}, target) == 1)
+    return;
+  const Operand& out = task.operands.back();
+  Operand sums{Role::partial, task.sums_integers() ? DType::i32 : DType::f32, out.shape, 1};
+  sums.staging.space = unit.staging_space(Role::partial, target);
+  if (is_cut && !task.outer_loops.empty() && isa::Grid(task).sum_distance() > 1)
+    lay_out_densely(sums.pieces.emplace_back(isa::Piece{.box = task.region}), axes_by_stride(out),
+                    sums.dtype);
+  task.operands.push_back(std::move(sums));
+}
+
+}  // namespace
+
+Bytes lay_out_in_sram(Operand& operand, const isa::Target& target) {
+  const Dims& extent = operand.staging.box.extent;
   Dims& strides = operand.staging.stride;
   strides = {};
   int64_t size = size_of(operand.dtype);
   bool is_row = true;
-  for (const auto& entry : order) {
-    const int axis = -entry.second;
+  for (const int axis : axes_by_stride(operand)) {
     if (extent[axis] == 1) continue;
     strides[axis] = size;
     size = std::exchange(is_row, false)
@@ -49,18 +80,11 @@ Footprint apply_tiling(isa::Task& task, const Tiling& tiling, const isa::Target&
                        bool continued) {
   task.tile = tiling.tile;
   task.depth_tile = tiling.depth_tile;
-  task.order = tiling.order;
+  task.order = tiling.order.order;
+  task.outer_loops = tiling.order.outer_loops;
   // The search tiles one task many times, so partial sums may be left from the last tiling.
   if (task.operands.back().role == Role::partial) task.operands.pop_back();
-  if (task.depth_tile < task.depth) {
-    task.operands.push_back({Role::partial,
-                             task.sums_integers() ? DType::i32 : DType::f32,
-                             task.operands.back().shape,
-                             1,
-                             0,
-                             {},
-                             {Space::sram}});
-  }
+  add_partial_sums(task, target);
 
   const isa::Grid grid(task);
   Footprint footprint;
@@ -74,10 +98,17 @@ Footprint apply_tiling(isa::Task& task, const Tiling& tiling, const isa::Target&
       footprint.weight_memory += buffer;
       continue;
     }
-    const bool one_tile = !continued && grid.period(operand.role) == grid.steps();
-    operand.slots = one_tile || operand.role == Role::partial ? 1 : tiling.staging_buffers;
-    buffer = lay_out_in_sram(operand, target);
-    footprint.sram += buffer * operand.slots;
+    const bool stays = !continued || task.is_weights(operand.role);
+    const bool one_tile = stays && grid.period(operand.role) == grid.steps();
+    const bool sums_in_place = operand.role == Role::partial && !operand.spilled();
+    operand.slots = one_tile || sums_in_place ? 1 : tiling.staging_buffers;
+    if (operand.staging.space == Space::accumulator) {
+      buffer = lay_out_densely(operand.staging, axes_by_stride(operand), operand.dtype);
+      footprint.accumulator += buffer * operand.slots;
+    } else {
+      buffer = lay_out_in_sram(operand, target);
+      footprint.sram += buffer * operand.slots;
+    }
   }
   if (footprint.weight_memory * tiling.staging_buffers <= weight_memory_size(target))
     return footprint;
@@ -95,10 +126,12 @@ void place_staging(isa::Task& task, const Footprint& footprint, Address sram, Ad
     if (operand.staging.space == Space::kernel) {
       operand.staging.address = std::exchange(weight_memory, weight_memory + buffer);
       operand.slot_stride = weight_stride;
-    } else {
-      operand.staging.address = std::exchange(sram, sram + buffer * operand.slots);
-      operand.slot_stride = buffer;
+      continue;
     }
+    operand.slot_stride = buffer;
+    // The array runs one task at a time, so each task has all of the accumulator memory.
+    if (operand.staging.space == Space::sram)
+      operand.staging.address = std::exchange(sram, sram + buffer * operand.slots);
   }
 }
 

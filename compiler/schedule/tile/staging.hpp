@@ -9,8 +9,9 @@ namespace anesim::compiler {
 /// The on-chip memory that a tiling needs. Sizes in weight memory are those of one core's share.
 struct Footprint {
   EnumArray<isa::Role, Bytes> buffer;  ///< One staging buffer of each operand.
-  Bytes sram;                          ///< All the staging buffers in SRAM, and the partial sums.
+  Bytes sram;                          ///< All the staging buffers in SRAM.
   Bytes weight_memory;  ///< One staging buffer each for the weights, the gain and the offset.
+  Bytes accumulator;    ///< All the buffers of partial sums, if they have a memory of their own.
 };
 
 inline bool in_weight_memory(const isa::Operand& operand) {
@@ -28,9 +29,10 @@ Bytes weight_memory_size(const isa::Target& target);
 Bytes lay_out_in_sram(isa::Operand& operand, const isa::Target& target);
 
 /// Sets the task's tile, lays out its staging buffers, and adds an operand for partial sums if the
-/// depth is cut. An operand gets fewer buffers than the tiling asks for in two cases. In SRAM it
-/// gets one if it has only one tile, unless the task is `continued` by later ones, as a band is. In
-/// weight memory it gets one if two do not fit.
+/// unit needs one. Spilled sums lie at address 0 of DRAM until `emit` finds them room. An operand
+/// gets fewer buffers than the tiling asks for in two cases. In SRAM it gets one if it has only one
+/// tile, unless the task is `continued` by later ones, as a band is. In weight memory it gets one
+/// if two do not fit.
 Footprint apply_tiling(isa::Task& task, const Tiling& tiling, const isa::Target& target,
                        bool continued = false);
 

@@ -5,7 +5,7 @@
 
 #include "anesim/compiler/schedule/tile/estimate.hpp"
 #include "anesim/compiler/schedule/tile/tile_sizes.hpp"
-#include "anesim/isa/units/unit_model.hpp"
+#include "anesim/isa/units/array_model.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -24,6 +24,18 @@ constexpr std::array kGrowthOrders{GrowthOrder{kDepthLoop, kW, kH, kC, kG, kN},
                                    GrowthOrder{kDepthLoop, kC, kW, kH, kN, kG},
                                    GrowthOrder{kW, kH, kC, kDepthLoop, kN, kG}};
 
+/// The loop orders that are worth trying for a convolution. What is loaded again depends only on
+/// which of the positions, the channels and the depth is innermost, and on which comes next.
+std::vector<TileOrder> candidate_orders(bool spills) {
+  using enum isa::Loop;
+  std::vector<TileOrder> orders{{LoopOrder::channels_outer}, {LoopOrder::positions_outer}};
+  if (!spills) return orders;
+  // The first loads each weight once, and the second each input, however the depth is cut.
+  orders.push_back({.outer_loops = {groups, channels, depth}});
+  orders.push_back({.outer_loops = {groups, batch, height, width, depth}});
+  return orders;
+}
+
 class TileSearch {
  public:
   /// A pinned loop has its pinned size as its only candidate.
@@ -33,7 +45,8 @@ class TileSearch {
         weight_memory_(weight_memory_size(target)),
         target_(target),
         sizes_(candidate_sizes(task_, target)),
-        fixed_order_(pin.order),
+        orders_{pin.order.value_or(TileOrder{})},
+        order_is_pinned_(pin.order),
         size_is_pinned_(pin.tile || pin.depth_tile),
         is_pinned_(size_is_pinned_ || pin.order) {
     for (int axis = 0; pin.tile && axis < kAxes; ++axis)
@@ -61,22 +74,27 @@ class TileSearch {
           "raise engine.kernel_memory",
           which, footprint.weight_memory.count, weight_memory_.count);
     }
+    if (footprint.accumulator > target_.engine.accumulator_memory) {
+      refuse(
+          "its {} tile has {} bytes of partial sums, and engine.accumulator_memory is {} bytes; "
+          "raise engine.accumulator_memory",
+          which, footprint.accumulator.count, target_.engine.accumulator_memory.count);
+    }
     return footprint;
   }
 
   Tiling run(WeightReuse reuse) {
     if (!fits({})) use_single_buffers();
     const bool weights_stay = restrict_to(reuse);
-    // The other loop order only serves to keep an input in place while the weights change.
-    if (!fixed_order_ && (weights_stay || task_.form() != isa::Form::conv))
-      fixed_order_ = LoopOrder::channels_outer;
+    // The other loop orders only serve to keep an operand in place while the weights change.
+    if (!order_is_pinned_ && !weights_stay && task_.form() == isa::Form::conv)
+      orders_ = candidate_orders(reuse == WeightReuse::any_with_spills);
 
-    Point best{smallest_, fixed_order_.value_or(LoopOrder::channels_outer)};
+    Point best{smallest_};
     const auto climb_from = [&](const Point& start) {
       if (const Point peak = climb(start); score(peak) < score(best)) best = peak;
     };
-    for (const LoopOrder order : all_of<LoopOrder>()) {
-      if (fixed_order_ && order != fixed_order_) continue;
+    for (std::size_t order = 0; order < orders_.size(); ++order) {
       for (const GrowthOrder& loops : kGrowthOrders) climb_from(grow_in_order(order, loops));
       climb_from(grow_evenly(order));
       if (max_filters_ == 0) continue;
@@ -95,7 +113,7 @@ class TileSearch {
 
   struct Point {
     Indices index{};
-    LoopOrder order = LoopOrder::channels_outer;
+    std::size_t order = 0;  ///< An index into `orders_`.
 
     auto operator<=>(const Point&) const = default;
   };
@@ -103,7 +121,8 @@ class TileSearch {
   int last_index(int loop) const { return static_cast<int>(sizes_[loop].size()) - 1; }
 
   Tiling tiling_at(const Point& point) const {
-    Tiling tiling{{}, sizes_[kDepthLoop][point.index[kDepthLoop]], point.order, staging_buffers_};
+    Tiling tiling{
+        {}, sizes_[kDepthLoop][point.index[kDepthLoop]], orders_[point.order], staging_buffers_};
     for (int axis = 0; axis < kAxes; ++axis) tiling.tile[axis] = sizes_[axis][point.index[axis]];
     return tiling;
   }
@@ -113,7 +132,8 @@ class TileSearch {
     const Tiling tiling = tiling_at(point);
     if (max_filters_ > 0 && !is_stationary(tiling)) return false;
     const Footprint footprint = apply_tiling(task_, tiling, target_);
-    return footprint.sram <= workspace_ && footprint.weight_memory <= weight_memory_;
+    return footprint.sram <= workspace_ && footprint.weight_memory <= weight_memory_ &&
+           footprint.accumulator <= target_.engine.accumulator_memory;
   }
 
   /// Lower is better. A point that does not fit scores infinity.
@@ -127,7 +147,8 @@ class TileSearch {
   /// Narrows the search as `reuse` asks. Returns whether output channels must be the outer loop.
   bool restrict_to(WeightReuse reuse) {
     switch (reuse) {
-      case WeightReuse::any: break;
+      case WeightReuse::any:
+      case WeightReuse::any_with_spills: break;
       case WeightReuse::whole_filters_if_full: keep_filters_whole_if_full(); return true;
       case WeightReuse::stationary: return make_stationary();
     }
@@ -171,7 +192,7 @@ class TileSearch {
   }
 
   /// A starting point that gives each of `loops`, one after the other, the largest size that fits.
-  Point grow_in_order(LoopOrder order, const GrowthOrder& loops) {
+  Point grow_in_order(std::size_t order, const GrowthOrder& loops) {
     Point point{smallest_, order};
     for (const int loop : loops) {
       for (point.index[loop] = last_index(loop); point.index[loop] > 0 && !fits(point);)
@@ -182,7 +203,7 @@ class TileSearch {
 
   /// A starting point made by growing whichever loop gains most, one candidate at a time. It finds
   /// the nearly square tiles that suit large matrix products.
-  Point grow_evenly(LoopOrder order) {
+  Point grow_evenly(std::size_t order) {
     for (Point point{smallest_, order};;) {
       Point best = point;
       for (int loop = 0; loop < kTileLoops; ++loop) {
@@ -231,7 +252,8 @@ class TileSearch {
   Bytes weight_memory_;
   const isa::Target& target_;
   std::array<Shape, kTileLoops> sizes_;  ///< The candidates for each loop.
-  std::optional<LoopOrder> fixed_order_;
+  std::vector<TileOrder> orders_;
+  bool order_is_pinned_;
   bool size_is_pinned_;
   bool is_pinned_;
   int64_t staging_buffers_ = 2;

@@ -22,6 +22,8 @@ namespace anesim::compiler {
 enum class WeightReuse : std::uint8_t {
   /// The estimate alone decides.
   any,
+  /// The same, among more orders: those that keep an operand in place by spilling partial sums.
+  any_with_spills,
   /// Output channels are the outer loop, and filters stay whole if there is room for enough of them
   /// to fill the array.
   whole_filters_if_full,
@@ -31,7 +33,7 @@ enum class WeightReuse : std::uint8_t {
 };
 
 /// The footprint, with single buffers, of the smallest tile that `pin` allows. Refuses the task if
-/// even that does not fit `workspace` or the weight memory.
+/// even that does not fit `workspace` or the array's own memories.
 Footprint smallest_footprint(isa::Task task, const LayerPin& pin, Bytes workspace,
                              const isa::Target& target);
 

@@ -22,7 +22,10 @@ std::array<int64_t, kTileLoops> granules_of(const isa::Task& task, const isa::Ta
   granules[kDepthLoop] = burst(task.operands[0]);
 
   // Where the unit has a preference, it outranks the bursts.
-  const isa::Dims preferred = isa::unit_model(task, target).tile_granules(task, target);
+  const isa::UnitModel& unit = isa::unit_model(task, target);
+  if (const int64_t depth = unit.depth_granule(task, target); depth > 0)
+    granules[kDepthLoop] = depth;
+  const isa::Dims preferred = unit.tile_granules(task, target);
   for (int axis = 0; axis < isa::kAxes; ++axis) {
     if (preferred[axis] > 0) granules[axis] = preferred[axis];
   }

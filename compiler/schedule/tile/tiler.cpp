@@ -7,7 +7,7 @@
 #include "anesim/compiler/schedule/tile/staging.hpp"
 #include "anesim/compiler/schedule/tile/tile_search.hpp"
 #include "anesim/isa/encoding/binary.hpp"
-#include "anesim/isa/units/unit_model.hpp"
+#include "anesim/isa/units/array_model.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -16,6 +16,7 @@ namespace {
 /// in place where it can. On a weight-stationary array it does so for every product.
 WeightReuse weight_reuse(const Network& network, int layer, const isa::Task& task,
                          const Strategy& strategy) {
+  if (strategy.spills && task.form() == isa::Form::conv) return WeightReuse::any_with_spills;
   if (strategy.any_loop_order || !uses_weight_memory(task)) return WeightReuse::any;
   if (isa::array_model(network.target).is_weight_stationary(network.target))
     return WeightReuse::stationary;
@@ -45,7 +46,7 @@ void explain_tiling(const Network& network, int layer, isa::Task task, const Lay
       {fmt::format("{} x tile {} depth {} of {} depth {}, {}; {} of the {} workspace, {} of each "
                    "core; about {:.0f} cycles",
                    expected.tiles, format_shape(task.tile), task.depth_tile,
-                   format_shape(task.region.extent), task.depth, name_of(task.order),
+                   format_shape(task.region.extent), task.depth, describe(group.tiling.order),
                    footprint.sram, group.workspace_size, footprint.weight_memory,
                    expected.cycles)});
   if (group.tiling.staging_buffers == 1) {

@@ -5,7 +5,7 @@
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/isa/cost/cost.hpp"
 #include "anesim/isa/formats/plan.hpp"
-#include "anesim/isa/units/unit_model.hpp"
+#include "anesim/isa/units/array_model.hpp"
 
 namespace anesim::compiler {
 namespace {

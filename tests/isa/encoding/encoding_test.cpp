@@ -21,6 +21,8 @@ isa::Program compiled(std::uint64_t seed) {
 TEST(Encoding, ATaskHasTheBytesThatTheManualGives) {
   const isa::Program program = program_of(R"(
   task layer=1 op=add extent=1,1,2,3,260 tile=1,1,1,3,4 order=positions_outer
+    outer_loop over=depth
+    outer_loop over=height
     epilogue gain=2
       post mode=clamp high=6
     wait stage=output step=5 task=7 after_stage=input after_step=258
@@ -55,8 +57,11 @@ TEST(Encoding, ATaskHasTheBytesThatTheManualGives) {
             "07000000"
             "01"
             "0201000000000000"
-            "00"    // the wait; no products
-            "00");  // purpose
+            "00"  // the wait; no products
+            "00"  // purpose
+            "02000000"
+            "05"
+            "03");  // the outer loops
 }
 
 TEST(Encoding, TextAndBinaryRoundTripByteForByte) {

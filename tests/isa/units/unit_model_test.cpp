@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "anesim/isa/cost/cost.hpp"
+#include "anesim/isa/units/array_model.hpp"
 
 namespace anesim::test {
 namespace {
@@ -41,8 +42,8 @@ TEST(UnitModel, TheArrayTakesWholePassesAndReadsItsOperandsAgain) {
   EXPECT_EQ(unit.reads(task, Role::kernel, whole(task), target), 3);
   EXPECT_EQ(unit.reads(task, Role::in0, whole(task), target), 2);
   EXPECT_EQ(unit.tile_granules(task, target), (isa::Dims{0, 1, 32, 0, 16}));
-  EXPECT_EQ(unit.staging_space(Role::gain), isa::Space::kernel);
-  EXPECT_EQ(unit.staging_space(Role::partial), isa::Space::sram);
+  EXPECT_EQ(unit.staging_space(Role::gain, target), isa::Space::kernel);
+  EXPECT_EQ(unit.staging_space(Role::partial, target), isa::Space::sram);
 }
 
 TEST(UnitModel, ARadixFourAccumulatorLimitsWhereTheDepthIsCut) {

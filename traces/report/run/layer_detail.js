@@ -49,5 +49,6 @@ function showLayerDetail(layer) {
     element("div.heading", element("h2", layer.name), layer.tasks > 0 && zoom),
     element("div.columns", layerFacts(layer),
       element("div", causes, element("h3", "Remarks"), layerRemarks(layer))),
+    layer.nest && [element("h3", "Loop nest"), element("pre", layer.nest)],
     element("h3", "Descriptors"), layerDescriptors(layer));
 }

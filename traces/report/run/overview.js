@@ -11,7 +11,7 @@ function showHeadline() {
   const energy = sum(run.energy);
   fill("figures",
     figure("Latency", format.time(run.latency), format.plural(run.cycles, "engine cycle")),
-    figure("Call through Core ML", format.time(run.call), "what an app waits for"),
+    figure("Call", format.time(run.call), "what an app waits for"),
     figure("Over the lower bound", format.times(run.cycles, run.lowerBound),
       `${format.time(microseconds(run.cycles))} against ` +
       format.time(microseconds(run.lowerBound))),

@@ -1,0 +1,125 @@
+// What all arrays have in common, and what a plain one does where they differ.
+#include "anesim/isa/units/array_model.hpp"
+
+#include <numeric>
+#include <stdexcept>
+
+#include "anesim/isa/descriptor/limits.hpp"
+
+namespace anesim::isa {
+
+double ArrayModel::filled_share(const Task& task, const Tile& tile, const Target& target) const {
+  return least_multiplier_cycles(task, elements_visited(task, tile), target) /
+         (std::max(cycles(task, tile, target).real(), 1.0) *
+          static_cast<double>(multipliers(target)));
+}
+
+Bytes ArrayModel::weight_memory(const Target& target) const {
+  return target.engine.kernel_memory * target.engine.cores;
+}
+
+Bytes ArrayModel::lay_out_weights(Operand& operand, const Target& /*target*/) const {
+  Piece& piece = operand.staging;
+  int64_t size = size_of(operand.dtype);
+  for (int axis = kAxes - 1; axis >= 0; --axis)
+    size = (piece.stride[axis] = size) * piece.box.extent[axis];
+  return Bytes(size);
+}
+
+int64_t ArrayModel::filters_held(Bytes filter, const Target& target) const {
+  return weight_memory(target).count / filter.count;
+}
+
+/// It has the channels of one pass, and is as deep as one of two staging buffers allows. Weights
+/// that share SRAM are taken to have half of it.
+WeightTile ArrayModel::usual_weight_tile(DType dtype, const Target& target) const {
+  const int64_t rows = full_pass({.op = Opcode::conv}, target).channels;
+  const int64_t memory = staging_space(Role::kernel, target) == Space::kernel
+                             ? weight_memory(target).count
+                             : target.sram.size.count / 2;
+  return {rows, std::max<int64_t>(memory / 2 / rows / size_of(dtype), 1)};
+}
+
+double ArrayModel::multiplies(const Counters& counters, const Target& /*target*/) const {
+  return static_cast<double>(counters[Counter::macs]);
+}
+
+double ArrayModel::multiplies_per_mac(const Task& task, const Target& target) const {
+  return share_not_skipped(task, target);
+}
+
+std::string_view ArrayModel::underfilled_remedy() const {
+  return "depthwise convolutions, and layers with few positions or output channels, cannot fill "
+         "the array; use wider layers or a larger batch";
+}
+
+double ArrayModel::multiplier_cycles(const Counters& counters, const Target& target) const {
+  // All the products of a layer have one format.
+  const int64_t rate = counters[Counter::int8_macs] > 0 ? target.engine.int8_rate : 1;
+  return multiplies(counters, target) / static_cast<double>(rate);
+}
+
+double ArrayModel::least_multiplier_cycles(const Task& task, int64_t macs,
+                                           const Target& target) const {
+  return static_cast<double>(macs) * multiplies_per_mac(task, target) /
+         static_cast<double>(products_per_cycle(task, target));
+}
+
+int64_t ArrayModel::operations(const Task& task, const Tile& tile, const Target& target) const {
+  return scaled_up(elements_visited(task, tile), share_not_skipped(task, target));
+}
+
+Dims ArrayModel::tile_granules(const Task& task, const Target& target) const {
+  const ArrayPass pass = full_pass(task, target);
+  Dims granules{};
+  granules[kC] = pass.channels;
+  // The positions of a matrix product are its rows, and it has no width.
+  granules[task.region.extent[kW] == 1 ? kH : kW] = pass.positions;
+  return granules;
+}
+
+int64_t ArrayModel::max_tile_channels(const Target& target) const {
+  return target.envelope.max_channels;
+}
+
+int64_t ArrayModel::depth_multiple(const Task& task, const Target& target) const {
+  switch (target.numerics.accumulator) {
+    case Accumulator::fp32: return 1;
+    // A cut must fall between two of the accumulator's groups of products.
+    case Accumulator::radix4: return kRadix / std::gcd(kRadix, task.window.taps());
+  }
+  throw std::logic_error("an accumulator has no depth multiple");
+}
+
+Space ArrayModel::staging_space(Role role, const Target& target) const {
+  if (is_coefficient(role) && target.engine.kernel_memory > Bytes(0)) return Space::kernel;
+  if (role == Role::partial && target.engine.accumulator_memory > Bytes(0))
+    return Space::accumulator;
+  return Space::sram;
+}
+
+void ArrayModel::count(const Task& task, int64_t operations, const Target& /*target*/,
+                       Counters& counters) const {
+  counters[Counter::macs] += operations;
+  if (task.sums_integers()) counters[Counter::int8_macs] += operations;
+}
+
+void ArrayModel::add_energy(const Counters& counters, const Target& target,
+                            Energy& picojoules) const {
+  const double share = counters[Counter::int8_macs] > 0 ? target.energy.int8_share : 1;
+  picojoules[Consumer::mac] += multiplies(counters, target) * share * target.energy.mac_pj;
+}
+
+UnitArea ArrayModel::area(const Target& target) const {
+  return {.logic_um2 = static_cast<double>(multipliers(target)) * target.area.mac_um2,
+          .control_mm2 = static_cast<double>(target.engine.cores) * target.area.core_mm2,
+          .memory =
+              target.engine.kernel_memory * target.engine.cores + target.engine.accumulator_memory};
+}
+
+UnitAdvice ArrayModel::advice() const {
+  return {"arithmetic on the MAC cores",
+          "use int8 activations or sparse weights, or raise engine.cores"};
+}
+
+}  // namespace anesim::isa

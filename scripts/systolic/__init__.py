@@ -1,0 +1,1 @@
+"""Checks the systolic array against SCALE-Sim and against Gemmini's RTL."""
