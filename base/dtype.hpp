@@ -8,6 +8,7 @@
 
 #include "anesim/base/enum.hpp"
 #include "anesim/base/half.hpp"
+#include "anesim/base/minifloat.hpp"
 
 namespace anesim {
 
@@ -24,7 +25,9 @@ enum class DType : std::uint8_t {
   u16,
   u32,
   u64,
-  boolean
+  boolean,
+  f8e4m3,
+  f8e5m2
 };
 
 enum class DTypeClass : std::uint8_t { floating, signed_integer, unsigned_integer, boolean };
@@ -56,6 +59,8 @@ constexpr DTypeTraits dtype_row(DType dtype) {
     case DType::u32:     return {"u32",  32, unsigned_integer, 10};
     case DType::u64:     return {"u64",  64, unsigned_integer, 11};
     case DType::boolean: return {"bool",  8, boolean,          12};
+    case DType::f8e4m3:  return {"f8e4m3", 8, floating,       13};
+    case DType::f8e5m2:  return {"f8e5m2", 8, floating,       14};
   }
   // clang-format on
   return {};
@@ -85,6 +90,11 @@ constexpr bool is_signed(DType dtype) {
 
 /// Whether the dtype is an 8-bit integer, which is how quantised values are stored.
 constexpr bool is_8_bit(DType dtype) { return is_integer(dtype) && traits_of(dtype).bits == 8; }
+
+constexpr bool is_fp8(DType dtype) { return is_float(dtype) && traits_of(dtype).bits == 8; }
+
+/// Whether NumPy has the dtype. Files and arrays hold the others as f32.
+constexpr bool is_in_numpy(DType dtype) { return dtype != DType::bf16 && !is_fp8(dtype); }
 
 constexpr std::uint8_t wire_code(DType dtype) { return traits_of(dtype).wire_code; }
 
@@ -123,6 +133,8 @@ constexpr decltype(auto) visit_dtype(DType dtype, Action&& action) {
     case DType::u16: return action(std::uint16_t{});
     case DType::u32: return action(std::uint32_t{});
     case DType::u64: return action(std::uint64_t{});
+    case DType::f8e4m3: return action(Float8E4M3{});
+    case DType::f8e5m2: return action(Float8E5M2{});
     case DType::boolean: break;
   }
   return action(bool{});

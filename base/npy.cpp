@@ -18,7 +18,7 @@ std::string type_code(DType dtype) {
 
 DType dtype_from_code(std::string_view code) {
   for (const DType dtype : all_of<DType>()) {
-    if (dtype != DType::bf16 && type_code(dtype) == code) return dtype;
+    if (is_in_numpy(dtype) && type_code(dtype) == code) return dtype;
   }
   refuse("its dtype '{}' is not a plain float, integer or bool; convert it with astype()", code);
 }
@@ -72,7 +72,7 @@ Tensor parse_npy(const Storage& file) {
 }
 
 std::string format_npy(const Tensor& tensor) {
-  if (tensor.dtype() == DType::bf16) return format_npy(tensor.cast(DType::f32));
+  if (!is_in_numpy(tensor.dtype())) return format_npy(tensor.cast(DType::f32));
   std::string header =
       fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                   size_of(tensor.dtype()) == 1 ? '|' : '<', type_code(tensor.dtype()),

@@ -20,6 +20,7 @@
 #include "anesim/compiler/transforms/simplify/clamp_masks.hpp"
 #include "anesim/compiler/transforms/simplify/recognize.hpp"
 #include "anesim/compiler/transforms/weights/compress.hpp"
+#include "anesim/compiler/transforms/weights/number_formats.hpp"
 #include "anesim/compiler/views/choose_views.hpp"
 #include "anesim/compiler/views/prepare_views.hpp"
 #include "anesim/isa/check/checker.hpp"
@@ -93,9 +94,16 @@ std::list<Pass> built_in_passes() {
     return transforms::split_rows(graph, c.target.sram.size, c.remarks);
   });
 
-  // This comes last because it prepares the final layers for the choice of views.
+  // This follows every pass that makes or removes layers, to prepare them for the choice of views.
   optional("views", [](const Graph& graph, const PassContext& c) {
     return rewrite_for_views(graph, c.remarks);
+  });
+
+  // This comes last, so that no other pass has to know of the formats.
+  required("number-formats", [](const Graph& graph, const PassContext& c) {
+    const WeightChoices none;
+    return transforms::number_formats(graph, c.weights != nullptr ? *c.weights : none, c.target,
+                                      c.remarks);
   });
   return passes;
 }

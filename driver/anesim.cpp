@@ -34,7 +34,7 @@ compiler::Graph interface_of(const isa::Program& program, const NamedTensors& gi
 isa::Program compile(const Model& model, const Options& options) {
   Imported imported = import_model(model, options);
   const bool has_weights =
-      options.activation_format != "int8" &&
+      !only_times_int8(options) &&
       std::ranges::all_of(imported.graph.nodes, [](const compiler::Node& node) {
         return node.op != compiler::Op::constant || node.constant.has_value();
       });

@@ -29,6 +29,12 @@ Graph graph_before_compression(const Model& model, Options options) {
 std::vector<WeightFormat> formats_to_compare(const compiler::WeightChoices& choices) {
   std::vector<WeightFormat> formats = isa::named_formats();
   const auto add = [&](const std::string& name) {
+    if (const auto number = find_number_format(name);
+        number && std::ranges::count(formats, name, &WeightFormat::name) == 0)
+      refuse(
+          "{} is a number format, whose size does not depend on the weights; 'anesim run' gives "
+          "its weight_bytes",
+          name);
     if (!name.empty() && name != compiler::kAutoFormat &&
         std::ranges::count(formats, name, &WeightFormat::name) == 0)
       formats.push_back(WeightFormat::parse(name));

@@ -59,9 +59,9 @@ std::vector<OptionRow> make_option_table() {
       {.name = "weight_format",
        .member = &Options::weight_format,
        .form = "FORMAT",
-       .help =
-           "Store weights as fp16, int8, lut4, lut4-group16, mask, csr, another named format, an "
-           "expression, or auto",
+       .help = "Store weights as fp16, int8, lut4, lut4-group16, mask, csr, mxfp4, another named "
+               "format, an "
+               "expression, or auto",
        .job = JobPart::compile,
        .canonical = canonical_format},
       {.name = "prune",
@@ -73,8 +73,9 @@ std::vector<OptionRow> make_option_table() {
        .takes_number = true},
       {.name = "activation_format",
        .member = &Options::activation_format,
-       .form = "fp16|int8",
-       .help = "With int8, time the model as if its activations were quantised"},
+       .form = "FORMAT",
+       .help = "Multiply in fp16, bf16, fp8, fp8-e5m2, mxfp8, mxfp4 or int4. With int8, only time "
+               "the model as if it were quantised"},
       {.name = "state",
        .member = &Options::states,
        .form = "INPUT=OUTPUT",
@@ -118,7 +119,7 @@ std::vector<OptionRow> make_option_table() {
       {.name = "weights",
        .member = &Options::weights,
        .form = "FILE.yaml",
-       .help = "Set the weight format and the pruning of single layers",
+       .help = "Set the formats and the pruning of single layers",
        .job = JobPart::compile,
        .file = FileUse::read,
        .contents = &Options::weights_text,

@@ -84,6 +84,11 @@ void write_tables(const traces::Result& result, const Options& options) {
     write_file(std::filesystem::path(options.scalesim_reports) / name, text);
 }
 
+NumberFormat activation_format_of(const Options& options) {
+  return within("--activation-format",
+                [&] { return parse_number_format(options.activation_format); });
+}
+
 /// Checks the options that the compiler reads, and gives them in its terms.
 compiler::CompileOptions compile_options(const Options& options, bool weights) {
   compiler::CompileOptions how{weights, options.disable, options.after_pass};
@@ -94,9 +99,7 @@ compiler::CompileOptions compile_options(const Options& options, bool weights) {
   }
   how.pins = text_of(options.schedule, options.schedule_text).value_or("");
   how.weight_choices = weight_choices_of(options);
-  how.int8_activations = within("--activation-format", [&] {
-    return choose(options.activation_format, names("fp16", "int8")) == 1;
-  });
+  how.int8_activations = only_times_int8(options);
   if (how.int8_activations && weights)
     refuse(
         "--activation-format int8 has no scales, so it gives timing only; leave out --input and "
@@ -114,10 +117,14 @@ isa::Target checked_policy_and_target(const Options& options) {
 
 }  // namespace
 
+bool only_times_int8(const Options& options) {
+  return activation_format_of(options) == NumberFormat::int8;
+}
+
 Imported import_model(const Model& model, const Options& options) {
   Imported imported;
   imported.graph = model.import({options.dims, options.shapes, options.inputs, options.random,
-                                 !options.states.empty(), options.activation_format == "int8"},
+                                 !options.states.empty(), only_times_int8(options)},
                                 imported.remarks);
   for (const auto& state : options.states) {
     within(fmt::format("--state {}={}", state.first, state.second),
@@ -147,6 +154,9 @@ compiler::WeightChoices weight_choices_of(const Options& options) {
       within("--weight-format", [&] { return WeightChoice::parse(options.weight_format, ""); }));
   choices.model.override_with(
       within("--prune", [&] { return WeightChoice::parse("", options.prune); }));
+  if (const NumberFormat format = activation_format_of(options);
+      format != NumberFormat::fp16 && format != NumberFormat::int8)
+    choices.model.activations = format;
   return choices;
 }
 

@@ -10,6 +10,9 @@ struct Imported {
   compiler::Remarks remarks;
 };
 
+/// Whether the options ask to time the model as if it were quantised, which gives no values.
+bool only_times_int8(const Options& options);
+
 Imported import_model(const Model& model, const Options& options);
 
 /// The `given` text, or else the file's if there is a path.

@@ -43,7 +43,7 @@ Tensor view_of(const Array& array) {
 
 /// NumPy has no bfloat16, so that is widened.
 nb::ndarray<nb::numpy> to_numpy(const Tensor& tensor) {
-  auto* kept = new Tensor(tensor.dtype() == DType::bf16 ? tensor.cast(DType::f32) : tensor);
+  auto* kept = new Tensor(is_in_numpy(tensor.dtype()) ? tensor : tensor.cast(DType::f32));
   const nb::capsule owner(kept, [](void* held) noexcept { delete static_cast<Tensor*>(held); });
   const std::vector<std::size_t> shape(kept->shape().begin(), kept->shape().end());
   return {kept->data(), shape.size(),           shape.data(),

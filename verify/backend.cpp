@@ -1,6 +1,7 @@
 #include "anesim/verify/backend.hpp"
 
 #include "anesim/compiler/ir/evaluator.hpp"
+#include "anesim/compiler/ir/stored_value.hpp"
 #include "anesim/verify/gpu_loader.hpp"
 #include "anesim/verify/kernels/reference.hpp"
 #include "anesim/verify/node_job.hpp"
@@ -23,10 +24,6 @@ Tensor after_slice_hazard(const Tensor& sliced) {
     if (std::abs(x) > kSliceLimit) value = Half(std::copysign(INFINITY, x));
   }
   return Tensor::of(sliced.shape(), values);
-}
-
-DType stored_dtype(const Node& node) {
-  return node.attrs.has("wide") ? DType::f32 : compiler::engine_dtype(node.type.dtype);
 }
 
 Tensor real_values(const Tensor& codes, const compiler::Affine& reading) {
@@ -52,11 +49,10 @@ class KernelBackend final : public Backend {
 
   Tensor run(const Graph& graph, const Node& node, Tensors inputs) override {
     expect(inputs.size() == node.inputs.size(), "a node needs a tensor for each input");
-    const DType dtype = stored_dtype(node);
-    if (node.size() == 0) return {dtype, node.shape()};
+    if (node.size() == 0) return {stored_dtype(node), node.shape()};
     std::vector<Tensor> arguments;
     for (const compiler::NodeId id : node.arguments())
-      arguments.push_back(inputs[arguments.size()].cast(stored_dtype(graph[id])));
+      arguments.push_back(as_stored(graph[id], inputs[arguments.size()]));
     if (is_copy(node.op)) return copy(node, arguments);
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (compiler::is_8_bit(arguments[i].dtype()))
@@ -68,7 +64,7 @@ class KernelBackend final : public Backend {
     lowered.set_numerics(numerics_);
     refusing([&] { runner_->run(lowered.job(), lowered.out()); });
     const Shape& order = node.epilogue.transpose;
-    return (order.empty() ? lowered.result() : lowered.result().transpose(order)).cast(dtype);
+    return as_stored(node, order.empty() ? lowered.result() : lowered.result().transpose(order));
   }
 
   std::optional<Tensor> library_product(const Node& node, Tensors inputs) override {
@@ -84,10 +80,11 @@ class KernelBackend final : public Backend {
 
  private:
   Tensor copy(Node node, Tensors arguments) const {
-    if (node.op == Op::cast) return arguments[0].cast(DType::f16);
+    const DType dtype = traits_of(node.stored.format).dtype;
+    if (node.op == Op::cast) return arguments[0].cast(dtype);
     if (compiler::is_8_bit(node.type.dtype)) return compiler::evaluate_node(node, arguments);
-    node.type.dtype = DType::f16;
-    const Tensor moved = compiler::evaluate_node(node, arguments).cast(DType::f16);
+    node.type.dtype = dtype;
+    const Tensor moved = compiler::evaluate_node(node, arguments).cast(dtype);
     const bool hazard = numerics_.slice_hazard && node.attrs.has("width_offset");
     return hazard ? after_slice_hazard(moved) : moved;
   }

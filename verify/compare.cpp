@@ -61,6 +61,17 @@ Precision compare_values(const Tensor& actual, const Tensor& reference, bool mas
   return precision;
 }
 
+Precision compare_rounded(const Tensor& actual, const Tensor& reference, const Tensor& rounded) {
+  std::vector<float> values = actual.to_vector<float>();
+  const std::vector<float> exact = reference.to_vector<float>();
+  const std::vector<float> nearest = rounded.to_vector<float>();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const float allowed = std::abs(nearest[i] - exact[i]);
+    if (std::isfinite(allowed)) values[i] -= std::clamp(values[i] - exact[i], -allowed, allowed);
+  }
+  return compare_values(Tensor::of(actual.shape(), values), reference);
+}
+
 TopClasses compare_top_classes(const Tensor& actual, const Tensor& reference) {
   if (actual.rank() == 0 || actual.size() == 0 ||
       !(is_float(actual.dtype()) || is_8_bit(actual.dtype())))

@@ -1,4 +1,4 @@
-// Two ways to compare tensors of one shape.
+// Ways to compare tensors of one shape.
 #pragma once
 
 #include "anesim/base/tensor.hpp"
@@ -20,5 +20,9 @@ Precision compare_values(const Tensor& actual, const Tensor& reference, bool mas
 
 /// The classes lie along the channels of an image, and along the last axis of anything else.
 TopClasses compare_top_classes(const Tensor& actual, const Tensor& reference);
+
+/// As `compare_values`, for values in a coarse format, in which `rounded` is the reference. The
+/// user asked for that rounding, so only the error beyond it counts.
+Precision compare_rounded(const Tensor& actual, const Tensor& reference, const Tensor& rounded);
 
 }  // namespace anesim::verify

@@ -3,6 +3,7 @@
 #include "anesim/compiler/ir/activation_tables.hpp"
 #include "anesim/compiler/ir/evaluator.hpp"
 #include "anesim/compiler/ir/op_support.hpp"
+#include "anesim/compiler/ir/stored_value.hpp"
 #include "anesim/verify/backend.hpp"
 
 namespace anesim::verify {
@@ -56,8 +57,8 @@ class Trial {
  private:
   bool is_off(Effect effect) const { return experiment_.switched_off[effect]; }
 
-  Tensor as_stored(const Node& node, const Tensor& value) const {
-    return is_float(node.type.dtype) && !node.attrs.has("wide") ? value.cast(DType::f16) : value;
+  static Tensor rounded(const Node& node, const Tensor& value) {
+    return is_float(node.type.dtype) && !node.attrs.has("wide") ? as_stored(node, value) : value;
   }
 
   Tensor compute(NodeId id, std::vector<Tensor> arguments) {
@@ -70,12 +71,12 @@ class Trial {
       // Its reader rounds the values, if it has to.
       const Tensor moved = evaluate_node(node, arguments);
       const bool is_from_fp32 = !experiment_.in_fp32.empty();
-      return id == symptom_.node && !is_from_fp32 ? as_stored(node, moved) : moved;
+      return id == symptom_.node && !is_from_fp32 ? rounded(node, moved) : moved;
     }
     if (is_off(Effect::table) && uses_table(node)) {
       for (std::size_t i = 0; i < node.arguments().size(); ++i)
-        arguments[i] = as_stored(graph_[node.inputs[i]], arguments[i]);
-      return as_stored(node, evaluate_node(node, arguments));
+        arguments[i] = rounded(graph_[node.inputs[i]], arguments[i]);
+      return rounded(node, evaluate_node(node, arguments));
     }
     const std::optional<Rescaling>& rescaling = experiment_.rescaling;
     if (rescaling && rescaling->product == id) return rescaled(node, arguments, *rescaling);

@@ -1,5 +1,7 @@
 #include "anesim/verify/node_job.hpp"
 
+#include "anesim/compiler/ir/stored_value.hpp"
+
 namespace anesim::verify {
 namespace {
 
@@ -121,7 +123,8 @@ void NodeJob::add_epilogue(Tensors coefficients) {
   if (stages.has_gain) job_.epilogue.gain = coefficient(coefficients.front(), 1);
   if (stages.has_offset) job_.epilogue.offset = coefficient(coefficients.back(), 0);
   job_.epilogue.post = activation_for(stages.post, tables_);
-  job_.epilogue.wide = node_.attrs.has("wide") || compiler::is_8_bit(node_.type.dtype);
+  // The kernels round only to fp16, and their caller rounds to any other format.
+  job_.epilogue.wide = compiler::stored_dtype(node_) != DType::f16;
   if (const auto& affine = stages.requantise) {
     const float low = node_.type.dtype == DType::i8 ? INT8_MIN : 0;
     job_.epilogue.requantise = {affine->scale, static_cast<float>(affine->zero), low,

@@ -15,7 +15,7 @@ std::string flaw_of(const Precision& precision, const Tolerances& tolerances) {
 }
 
 std::string loss_of(const std::optional<Precision>& loss) {
-  return loss ? percent(loss->relative_l2) + " from the model's weights" : "";
+  return loss ? percent(loss->relative_l2) + " from the original model" : "";
 }
 
 std::string format_outputs(const Report& report) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "anesim/compiler/ir/evaluator.hpp"
+#include "anesim/compiler/ir/stored_value.hpp"
 #include "anesim/compiler/ir/stored_weights.hpp"
 #include "anesim/compiler/passes.hpp"
 #include "anesim/verify/compare.hpp"
@@ -59,6 +60,19 @@ std::vector<bool> quantised_values(const Graph& graph) {
   return marked;
 }
 
+bool is_coarse(const Node& node) { return traits_of(node.stored.format).bits <= 8; }
+
+/// The node in fp32, from arguments that are rounded to the number formats that the user chose.
+Tensor evaluate_from_formats(const Graph& graph, const Node& node, Tensors arguments) {
+  std::vector<Tensor> rounded(arguments.begin(), arguments.end());
+  for (std::size_t i = 0; i < rounded.size(); ++i) {
+    const Node& input = graph[node.inputs[i]];
+    if (input.stored != compiler::StoredAs{})
+      rounded[i] = as_stored(input, rounded[i]).cast(DType::f32);
+  }
+  return compiler::evaluate_node(node, rounded);
+}
+
 /// What the engine computed for a node of the imported graph.
 struct EngineValue {
   NodeId node = 0;  ///< In the final graph.
@@ -93,7 +107,7 @@ class Verifier {
     const bool quantises =
         std::ranges::count(evidence_.imported.nodes, Op::quantise, &Node::op) > 0;
     if (quantises) exact = compiler::evaluate(evidence_.imported, evidence_.inputs);
-    integers_.clear();
+    coarse_.clear();
     check_outputs(exact, with_changed_weights);
     if (report_.output_failure && !quantises)
       fail("precision", report_.output_failure->node, *report_.output_failure);
@@ -132,9 +146,9 @@ class Verifier {
       const Mismatches found = compare_bits(value, expected);
       LayerReport& entry = report_.layers[layer->second];
       entry.mismatches = found.count;
-      in_fp32 = compiler::evaluate_node(graph_[id], arguments);
+      in_fp32 = evaluate_from_formats(graph_, graph_[id], arguments);
       added_[id] = entry.added = compare_values(value, *in_fp32, is_mask_[id]);
-      if (graph_[id].epilogue.requantise) integers_[id] = value;
+      if (graph_[id].epilogue.requantise || is_coarse(graph_[id])) coarse_[id] = value;
       if (found.count > 0) {
         fail("exact", entry.name,
              {.cause = fmt::format("{} of {} elements differ from the reference; {}", found.count,
@@ -187,8 +201,9 @@ class Verifier {
   }
 
   bool is_lossy() const {
-    return std::ranges::any_of(
-        graph_.nodes, [](const Node& node) { return node.weights && node.weights->lossy; });
+    return std::ranges::any_of(graph_.nodes, [](const Node& node) {
+      return (node.weights && node.weights->lossy) || node.stored != compiler::StoredAs{};
+    });
   }
 
   using Judge = std::function<Precision(const Tensor&)>;
@@ -199,7 +214,7 @@ class Verifier {
     for (const isa::Binding& input : program_.inputs)
       inputs.push_back(isa::converted(input, evidence_.inputs[inputs.size()]));
     return diagnose({graph_, program_.target.numerics, report_.tolerances, inputs, node, precision,
-                     judge, added_, integers_});
+                     judge, added_, coarse_});
   }
 
   void record_precision(const EngineValue& engine, const Judge& judge) {
@@ -215,15 +230,23 @@ class Verifier {
       explained_output_ = output - graph_.outputs.begin();
   }
 
-  /// The user chose to prune or quantise, so the arithmetic is judged with the changed weights.
+  /// The user chose to prune, to quantise or to round, so the arithmetic is judged with the changed
+  /// weights, and goes on from the engine's own values wherever they have 8 bits or fewer.
   /// Returns the outputs.
   std::vector<Tensor> check_precision_with_changed_weights() {
     const std::vector<bool> masked = compiler::feeds_softmax(evidence_.imported);
     return compiler::walk_graph(graph_, evidence_.inputs, [&](NodeId id, Tensors arguments) {
-      Tensor value = compiler::evaluate_node(graph_[id], arguments);
+      Tensor value = evaluate_from_formats(graph_, graph_[id], arguments);
+      if (is_coarse(graph_[id]) && coarse_.contains(id)) {
+        const Tensor rounded = as_stored(graph_[id], value);
+        record_precision({id, coarse_[id]}, [&](const Tensor& actual) {
+          return compare_rounded(actual, value, rounded);
+        });
+        return coarse_[id];
+      }
       const auto engine = engine_values_.find(graph_[id].origin);
       if (engine == engine_values_.end() || engine->second.node != id) return value;
-      if (graph_[id].epilogue.requantise) return engine->second.value;
+      if (graph_[id].epilogue.requantise || is_coarse(graph_[id])) return engine->second.value;
       record_precision(engine->second, [&](const Tensor& actual) {
         return compare_values(actual, value, masked[graph_[id].origin]);
       });
@@ -296,7 +319,7 @@ class Verifier {
   std::vector<bool> is_mask_;
   std::map<NodeId, EngineValue> engine_values_;  ///< By the node of the imported graph.
   std::map<NodeId, Precision> added_;
-  std::map<NodeId, Tensor> integers_;  ///< The results of the layers that requantise.
+  std::map<NodeId, Tensor> coarse_;  ///< The results of the layers that round to 8 bits or fewer.
   std::optional<std::size_t>
       explained_output_;  ///< The output that the failed layer gives, if any.
 };

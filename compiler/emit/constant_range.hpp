@@ -7,8 +7,8 @@
 
 namespace anesim::compiler {
 
-/// What goes wrong with a constant that is stored as `halves`, if anything does. `flushes` says
+/// What goes wrong with a constant that is stored as `stored`, if anything does. `flushes` says
 /// that its reader takes subnormals for zero.
-std::optional<std::string> range_problem(const Node& constant, const Tensor& halves, bool flushes);
+std::optional<std::string> range_problem(const Node& constant, const Tensor& stored, bool flushes);
 
 }  // namespace anesim::compiler

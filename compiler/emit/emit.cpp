@@ -3,6 +3,7 @@
 #include "anesim/compiler/emit/constant_range.hpp"
 #include "anesim/compiler/emit/tasks.hpp"
 #include "anesim/compiler/ir/ops.hpp"
+#include "anesim/compiler/ir/stored_value.hpp"
 #include "anesim/compiler/ir/stored_weights.hpp"
 #include "anesim/compiler/transforms/layers.hpp"
 #include "anesim/compiler/transforms/simplify/clamp_masks.hpp"
@@ -86,7 +87,7 @@ class Emitter {
   void describe_weights(const Node& product, isa::LayerInfo& info) const {
     const Node& weights = graph_[product.inputs[1]];
     if (weights.op != Op::constant) return;
-    info.weight_format = is_8_bit(weights.type.dtype) ? "int8" : "fp16";
+    info.weight_format = is_8_bit(weights.type.dtype) ? "int8" : name_of(weights.stored.format);
     if (!product.weights || !product.weights->streamed) return;
     info.weight_format = product.weights->format.name();
     if (product.weights->is_sparse() && !product.weights->coded)
@@ -124,12 +125,12 @@ class Emitter {
     if (!folded.nodes.empty()) program_.layers.push_back(std::move(folded));
   }
 
-  void warn_of_range(const Buffer& buffer, const Tensor& halves) {
+  void warn_of_range(const Buffer& buffer, const Tensor& stored) {
     if (buffer.readers.empty()) return;
     const Layer& reader = network_.layers[buffer.readers.front()];
     const bool flushes =
         reader.task.form() == isa::Form::conv && !network_.target.numerics.mac_subnormals;
-    if (const auto problem = range_problem(graph_[buffer.node], halves, flushes))
+    if (const auto problem = range_problem(graph_[buffer.node], stored, flushes))
       program_.warnings.push_back(fmt::format("layer '{}': {}", reader.name, *problem));
   }
 
@@ -140,8 +141,10 @@ class Emitter {
     // A timing run reads no large weights, but it can afford to look at a small constant.
     constexpr int64_t kMostInspected = 1024;
     if (weights || (node.constant.is_known() && node.size() <= kMostInspected)) {
-      const Tensor stored = node.constant.value().cast(network_.buffers[buffer].dtype);
-      if (stored.dtype() == DType::f16) warn_of_range(network_.buffers[buffer], stored);
+      const Tensor value = node.constant.value();
+      const Tensor stored = node.stored.in_blocks() ? stored_elements(node, value)
+                                                    : value.cast(network_.buffers[buffer].dtype);
+      warn_of_range(network_.buffers[buffer], stored);
       if (weights) constant.data = in_memory_order(stored, network_.buffers[buffer].shape).bytes();
     }
     program_.constants.push_back(std::move(constant));

@@ -17,6 +17,7 @@ std::string host_code(const Graph& graph, Node node) {
   for (NodeId& input : node.inputs) input = builder.input("in", graph[input].type);
   node.name = "out";
   node.sources.clear();
+  node.stored = {};
   single.outputs.push_back({node.name, builder.append(node), node.type.dtype});
   return print_graph(single);
 }

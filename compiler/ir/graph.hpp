@@ -46,6 +46,16 @@ struct Epilogue {
   bool operator==(const Epilogue&) const = default;
 };
 
+/// The format in which the engine stores a float value. It changes neither the value's type nor
+/// what the evaluator computes.
+struct StoredAs {
+  NumberFormat format = NumberFormat::fp16;
+  int64_t axis = 0;  ///< The axis that a microscaling format cuts into blocks.
+
+  bool in_blocks() const { return traits_of(format).in_blocks; }
+  auto operator<=>(const StoredAs&) const = default;
+};
+
 struct StoredWeights;
 
 struct Node {
@@ -64,6 +74,7 @@ struct Node {
   std::vector<Affine> dequantise;
   /// How a product's weights are stored, if the `compress` pass has chosen a format for them.
   std::shared_ptr<const StoredWeights> weights;
+  StoredAs stored;
 
   const Shape& shape() const { return type.shape; }
   int64_t rank() const { return std::ssize(type.shape); }

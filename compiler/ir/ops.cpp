@@ -71,6 +71,9 @@ Type infer_type(const Graph& graph, const Node& node) {
     infer::need_permutation(node.epilogue.transpose, type);
     type.shape = permuted(type.shape, node.epilogue.transpose);
   }
+  if (node.stored.in_blocks() &&
+      (node.stored.axis < 0 || node.stored.axis >= std::ssize(type.shape)))
+    refuse("it has no axis {} to cut into blocks", node.stored.axis);
   return type;
 }
 

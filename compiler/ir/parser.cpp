@@ -110,6 +110,8 @@ class Parser {
       epilogue.requantise = affine();
       node.type.dtype = parse_enum<DType>(next());
     }
+    if (accept_stage("store")) node.stored.format = parse_enum<NumberFormat>(next());
+    if (node.stored.in_blocks()) node.stored.axis = parse_integer(next());
   }
 
   void parse_node() {

@@ -83,6 +83,8 @@ std::string print_graph(const Graph& graph, const PrintOptions& options) {
     if (const auto& affine = epilogue.requantise)
       text += fmt::format(" | requantise {} {} {}", affine->scale, affine->zero,
                           name_of(node.type.dtype));
+    if (node.stored != StoredAs{}) text += fmt::format(" | store {}", name_of(node.stored.format));
+    if (node.stored.in_blocks()) text += fmt::format(" {}", node.stored.axis);
     if (options.types || node.inputs.empty())
       text += fmt::format(" : {} {}", name_of(node.type.dtype), format_shape(node.shape()));
     if (options.sources && !node.sources.empty())

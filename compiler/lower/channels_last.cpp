@@ -1,6 +1,7 @@
 #include "anesim/compiler/lower/channels_last.hpp"
 
 #include "anesim/compiler/ir/ops.hpp"
+#include "anesim/compiler/ir/stored_value.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -37,7 +38,7 @@ void keep_rows(Buffer& buffer) { buffer.shape.channels = buffer.shape.positions 
 void choose_channels_last(Network& network) {
   for_each_patch(network, [&](const Layer& layer, isa::Role role, const Patch&, Buffer& buffer) {
     const std::optional<int64_t> axis = wanted_axis(network, layer, role, buffer);
-    const Shape& shape = network.graph[buffer.node].shape();
+    const Shape shape = stored_shape(network.graph[buffer.node]);
     if (!axis || *axis >= std::ssize(shape)) return;
     const int64_t positions = element_count(std::span(shape).subspan(*axis + 1));
     if (shape[*axis] == 1 || positions == 1) return;

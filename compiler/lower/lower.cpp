@@ -3,9 +3,11 @@
 #include <map>
 
 #include "anesim/compiler/ir/ops.hpp"
+#include "anesim/compiler/ir/stored_value.hpp"
 #include "anesim/compiler/ir/stored_weights.hpp"
 #include "anesim/compiler/lower/channels_last.hpp"
 #include "anesim/compiler/lower/opcodes.hpp"
+#include "anesim/compiler/transforms/layers.hpp"
 #include "anesim/compiler/views/axis_mapping.hpp"
 #include "anesim/isa/units/unit_model.hpp"
 
@@ -77,7 +79,7 @@ class Lowering {
         buffer_ids_.try_emplace({owner, constant ? dtype : DType::f16}, network_.buffers.size());
     if (is_new) {
       Buffer& buffer = network_.buffers.emplace_back(
-          Buffer{owner, Buffer::Kind::temporary, dtype, BufferShape::of(node.shape())});
+          Buffer{owner, Buffer::Kind::temporary, dtype, BufferShape::of(stored_shape(node))});
       if (node.op == Op::input) buffer.kind = Buffer::Kind::input;
       if (constant) buffer.kind = Buffer::Kind::constant;
       if (constant) drop_padding(buffer);
@@ -112,7 +114,15 @@ class Lowering {
   }
 
   void add_operand(Layer& layer, Role role, const IndexMap& stored) {
-    LayerOperand operand{role, axis_mapping_of(graph_, graph_[layer.node], role)(stored)};
+    AxisMapping mapping = axis_mapping_of(graph_, graph_[layer.node], role);
+    LayerOperand operand{role};
+    // A tensor in blocks is never a view, nor is any view made of it.
+    if (const NodeId owner = stored.patches().front().buffer; graph_[owner].stored.in_blocks()) {
+      operand.blocks = {graph_[owner].stored.format, mapping.count_bytes_of(graph_[owner])};
+      operand.map = mapping(IndexMap(owner, stored_shape(graph_[owner])));
+    } else {
+      operand.map = mapping(stored);
+    }
     operand.in_weight_memory = staging_space(layer, role) == isa::Space::kernel;
     const isa::Form form = layer.task.form();
     const bool broadcasts = role == Role::in0 ? form == isa::Form::elementwise
@@ -120,7 +130,7 @@ class Lowering {
     if (broadcasts) operand.map = operand.map.without_repeats();
     operand.map.renumber_buffers([&](NodeId owner) {
       const bool wide = role == Role::gain || role == Role::offset;
-      return buffer_of(owner, wide ? DType::f32 : engine_dtype(graph_[owner].type.dtype));
+      return buffer_of(owner, wide ? DType::f32 : stored_dtype(graph_[owner]));
     });
     for (const Patch& patch : operand.map.patches()) {
       Buffer& buffer = network_.buffers[patch.buffer];
@@ -172,8 +182,8 @@ class Lowering {
     add_operand(layer, Role::out, storage_.map[id]);
 
     isa::Task& task = layer.task;
-    std::ranges::copy(layer.output().map.shape(), task.region.extent.begin());
-    if (task.has_depth()) task.depth = layer.operands[0].map.shape()[isa::kC];
+    task.region.extent = axis_mapping_of(graph_, node, Role::out).dims;
+    if (task.has_depth()) task.depth = axis_mapping_of(graph_, node, Role::in0).dims[isa::kC];
     if (node.op == Op::pool) task.window = window_of(node, node.attrs.list("kernel"));
     if (node.op == Op::conv && !is_channels_last(node)) {
       const Shape& weight = graph_[node.inputs[1]].shape();
@@ -193,7 +203,7 @@ class Lowering {
     task.epilogue.post = tables.activation(node.epilogue.post);
     if (const auto& requantise = node.epilogue.requantise)
       task.epilogue.requantise = {requantise->scale, requantise->zero};
-    if (node.sums_integers()) task.products.arithmetic = isa::Arithmetic::int8;
+    if (is_product(node.op)) task.products.arithmetic = arithmetic_of(graph_, node);
     return layer;
   }
 

@@ -40,6 +40,8 @@ struct LayerOperand {
   /// Whether the unit takes it from weight memory, which can be filled only from DRAM.
   bool in_weight_memory = false;
 
+  isa::Blocks blocks;  ///< If they are present, `map` counts their bytes.
+
   bool touches(int buffer) const {
     return std::ranges::count(map.patches(), buffer, &Patch::buffer) > 0;
   }

@@ -25,6 +25,8 @@ std::string describe_stages(const Graph& graph, const Node& node) {
   if (!epilogue.post.is_identity()) stages.emplace_back(name_of(epilogue.post.fn));
   if (!epilogue.transpose.empty()) stages.emplace_back("transpose");
   if (epilogue.requantise) stages.emplace_back("requantise");
+  if (node.stored != StoredAs{})
+    stages.push_back(fmt::format("to {}", name_of(node.stored.format)));
   return join(stages, ", ");
 }
 
@@ -50,6 +52,13 @@ std::optional<Affine> affine_of(const Builder& b, const Node& node) {
   const auto zero = b.scalar_value(node.inputs[2]);
   if (!scale || !zero || !(*scale > 0) || std::isinf(*scale)) return std::nullopt;
   return Affine{static_cast<float>(*scale), static_cast<int64_t>(*zero)};
+}
+
+NumberFormat arithmetic_of(const Graph& graph, const Node& product) {
+  if (product.sums_integers()) return NumberFormat::int8;
+  const NumberFormat left = graph[product.inputs[0]].stored.format;
+  const NumberFormat right = graph[product.inputs[1]].stored.format;
+  return traits_of(right).bits > traits_of(left).bits ? right : left;
 }
 
 int64_t weight_channel_axis(const Builder& b, const Node& product) {

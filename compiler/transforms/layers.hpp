@@ -34,6 +34,9 @@ bool is_exact_cast(const Graph& graph, const Node& node);
 /// integers have 8 bits, and the whole tensor shares one known, positive scale and one zero point.
 std::optional<Affine> affine_of(const Builder& b, const Node& node);
 
+/// The format whose rate and energy a product has, which is that of its wider operand.
+NumberFormat arithmetic_of(const Graph& graph, const Node& product);
+
 /// The axis of the output channels in the weights of a convolution or a matrix product.
 int64_t weight_channel_axis(const Builder& b, const Node& product);
 

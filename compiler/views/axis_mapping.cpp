@@ -120,6 +120,19 @@ AxisMapping operator_mapping(const Graph& graph, const Node& node, Role role) {
 
 }  // namespace
 
+int64_t AxisMapping::count_bytes_of(const Node& tensor) {
+  const int64_t own = tensor.stored.axis + std::ssize(broadcast_shape) - tensor.rank();
+  const Shape ordered = permuted(broadcast_shape, order);
+  const auto place = std::ranges::find(order, own) - order.begin();
+  // The axes after it in the order make up the operand's inner axes.
+  int64_t inner = element_count(std::span(ordered).subspan(place + 1));
+  int axis = isa::kAxes - 1;
+  for (; inner > 1 || dims.at(axis) == 1; --axis) inner /= dims.at(axis);
+  dims[axis] = packed_length(tensor.stored.format, dims[axis]);
+  broadcast_shape[own] = packed_length(tensor.stored.format, broadcast_shape[own]);
+  return axis;
+}
+
 Role role_of(const Node& node, std::size_t index) {
   if (index >= node.arguments().size()) {
     return node.epilogue.has_gain && index == node.arguments().size() ? Role::gain : Role::offset;

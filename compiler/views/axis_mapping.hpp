@@ -28,6 +28,10 @@ struct AxisMapping {
     return inner.expand(broadcast_shape).transpose(order).reshape({dims.begin(), dims.end()});
   }
 
+  /// Makes this the mapping of the bytes of `tensor`, which is stored in blocks. Returns the axis
+  /// of the operand that holds them. No other axis may be merged with theirs.
+  int64_t count_bytes_of(const Node& tensor);
+
   /// Takes a task's five-axis output back to the shape of its node.
   Tensor restore(const Tensor& operand) const {
     const Tensor inner =

@@ -20,7 +20,8 @@ engine:
   task_overhead: 6240          # fitted in 100..20000
   kernel_memory: 0B            # published [G]: one scratchpad holds inputs and weights
   accumulator_memory: 64KiB    # published [G]
-  int8_rate: 1                 # published [G]: the cells are 8 bits wide
+  formats: [int8]              # published [G]
+  int8_rate: 1                 # published [G]
 
 layout:                        # published [G]: its library takes NHWC images and HWIO weights
   channels_last: true

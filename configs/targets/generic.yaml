@@ -15,7 +15,13 @@ engine:
   accumulator_memory: 256KiB
   task_overhead: 0
   task_window: 8
-  int8_rate: 2
+  formats: [fp16, int8, bf16, fp8-e4m3, fp8-e5m2, int4, mxfp8, mxfp4]
+  int8_rate: 2                 # a format of half the bits has twice the rate
+  bf16_rate: 1
+  fp8_rate: 2
+  int4_rate: 4
+  mxfp8_rate: 2
+  mxfp4_rate: 4
   zero_skipping: false
   # These matter only with `array: ane`, to which they give the same 1,024 multipliers.
   channels_per_cycle: 32
@@ -80,6 +86,11 @@ numerics:
 energy:                        # docs/reference/energy.md gives the reasons
   mac_pj: 1
   int8_share: 0.3
+  bf16_share: 0.8
+  fp8_share: 0.35
+  int4_share: 0.1
+  mxfp8_share: 0.4
+  mxfp4_share: 0.12
   planar_pj: 0.5
   decode_pj: 0.2
   sram_pj: 1

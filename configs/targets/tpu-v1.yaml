@@ -15,7 +15,8 @@ engine:
   packs_taps: true             # assumed
   kernel_memory: 256KiB        # published [J]: the weight FIFO is four tiles of 64 KiB deep
   accumulator_memory: 4MiB     # published [J]
-  int8_rate: 1                 # published [J]: the cells are 8 bits wide
+  formats: [int8]              # published [J]
+  int8_rate: 1                 # published [J]
 
 weights.decoders: []           # published [J]: it has no support for sparse weights
 planar.lanes: 256              # assumed, from the paths of 256 bytes in [J]

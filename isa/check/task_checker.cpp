@@ -183,7 +183,7 @@ bool takes_dtype(const Task& task, Role role, DType dtype) {
   if (role == Role::in0 && task.sums_integers()) return false;
   if (role == Role::out && task.epilogue.requantise.scale != 0) return false;
   // The MAC cores do not multiply fp32 values, because their products would have to be rounded.
-  return dtype == DType::f16 ||
+  return (is_float(dtype) && size_of(dtype) <= 2) ||
          (dtype == DType::f32 && (task.form() != Form::conv || role == Role::out));
 }
 
@@ -213,10 +213,31 @@ void check_chunks(const Program& program, const Task& task, const Operand& opera
   }
 }
 
+void check_blocks(const Task& task, const Operand& operand) {
+  const auto& [format, axis] = operand.blocks;
+  if (!operand.blocks.present()) refuse("{} has no blocks", name_of(format));
+  if (operand.dtype != DType::u8 || operand.reading != Affine{} || task.sums_integers())
+    refuse("blocks are u8, and are not read as quantised integers");
+  if (operand.shape[axis] % packed_length(format, 1) != 0)
+    refuse("its shape must hold whole blocks");
+  if (operand.role != Role::out) {
+    if (task.form() != Form::conv || axis != kC || operand.role == Role::partial)
+      refuse("only a convolution reads blocks, and they lie along its depth");
+    return;
+  }
+  if (task.operation() == Opcode::copy || task.epilogue.requantise.scale != 0)
+    refuse("a copy or a task that requantises cannot write blocks");
+  const bool is_cut = task.tile[axis] < task.region.extent[axis];
+  if (task.region.origin[axis] % kBlockLength != 0 ||
+      (is_cut && task.tile[axis] % kBlockLength != 0))
+    refuse("its tile cuts through a block of {} values along axis {}", kBlockLength, axis);
+}
+
 void check_operand(const Program& program, const Task& task, const Operand& operand) {
   check_volume(operand.shape);
   if (!takes_dtype(task, operand.role, operand.dtype))
     refuse("it cannot be {}", name_of(operand.dtype));
+  if (operand.blocks != Blocks{}) check_blocks(task, operand);
   if (operand.reading != Affine{} &&
       (!is_8_bit(operand.dtype) || operand.written() || task.operation() == Opcode::copy))
     refuse("only an 8-bit input of a computing task has a reading");
@@ -271,7 +292,10 @@ void check_task(const Program& program, const Task& task) {
     refuse("its density is outside 0 to 1");
   const int64_t multiple = unit_model(task, program.target).depth_multiple(task, program.target);
   if (task.depth_tile < task.depth && task.depth_tile % multiple != 0) {
-    refuse("its depth_tile cuts through a group of the radix4 accumulator");
+    refuse(
+        "its depth_tile cuts through a block or a group of the radix4 accumulator; use a multiple "
+        "of {}",
+        multiple);
   }
   for (const Activation& activation : {task.function, task.epilogue.pre, task.epilogue.post}) {
     if (activation.uses_table() && activation.table >= std::ssize(program.tables)) {

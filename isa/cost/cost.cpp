@@ -107,7 +107,9 @@ Touches times_accessed(const UnitModel& unit, const Task& task, const Operand& o
 void count_accesses(AccessCounts& accesses, const Operand& operand, Space space, const Box& box,
                     Touches times) {
   AccessCount& count = accesses[kind_of(operand.role)][space];
-  const auto elements = static_cast<double>(volume(box.extent));
+  auto elements = static_cast<double>(volume(box.extent));
+  if (operand.blocks.present())
+    elements *= kBlockLength / static_cast<double>(packed_length(operand.blocks.format, 1));
   count.reads += whole_cycles(elements * times.reads + 0.5).count;
   count.writes += whole_cycles(elements * times.writes + 0.5).count;
 }

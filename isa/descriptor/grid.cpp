@@ -29,7 +29,7 @@ Task weight_loops(const Task& task) {
 
 }  // namespace
 
-Box padded_box(const Task& task, const Operand& operand, const Tile& tile) {
+Box value_box(const Task& task, const Operand& operand, const Tile& tile) {
   const Window& window = task.window;
   const auto& [origin, extent] = tile.out;
   if (operand.role == Role::kernel) {
@@ -49,6 +49,15 @@ Box padded_box(const Task& task, const Operand& operand, const Tile& tile) {
       box.origin[axis] = 0;
       box.extent[axis] = 1;
     }
+  }
+  return box;
+}
+
+Box padded_box(const Task& task, const Operand& operand, const Tile& tile) {
+  Box box = value_box(task, operand, tile);
+  if (const auto& [format, axis] = operand.blocks; operand.blocks.present()) {
+    box.origin[axis] = packed_length(format, box.origin[axis]);
+    box.extent[axis] = packed_length(format, box.extent[axis]);
   }
   return box;
 }

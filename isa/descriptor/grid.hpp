@@ -35,7 +35,10 @@ inline int64_t elements_visited(const Task& task, const Tile& tile) {
   return volume(tile.out.extent) * tile.depth_extent * task.window.taps();
 }
 
-/// The part of `operand` that `tile` reaches, padding included.
+/// The values of `operand` that `tile` reaches, padding included.
+Box value_box(const Task& task, const Operand& operand, const Tile& tile);
+
+/// The same in the operand's own indices, which count bytes along an axis that holds blocks.
 Box padded_box(const Task& task, const Operand& operand, const Tile& tile);
 
 /// The same without the padding, which is not stored.

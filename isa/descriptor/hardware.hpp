@@ -169,12 +169,14 @@ constexpr auto count_own_opcodes(Form form) {
   });
 }
 
-/// What a run counts for each layer. `int8_macs` and `winograd_macs` are included in `macs`, and
-/// the cache's hits are included in the `dram_` counters, which count what the engine asks for.
+/// What a run counts for each layer. `winograd_macs` and those of each number format are included
+/// in `macs`, and the cache's hits are included in the `dram_` counters, which count what the
+/// engine asks for.
 // clang-format off
 enum class Counter : std::uint8_t {
   tiles, macs, planar_operations, dram_read_bytes, dram_write_bytes, sram_bytes, kernel_memory_bytes,
-  int8_macs, decoded_values, winograd_macs, cache_read_hit_bytes, cache_write_hit_bytes, accumulator_bytes
+  int8_macs, decoded_values, winograd_macs, cache_read_hit_bytes, cache_write_hit_bytes, accumulator_bytes,
+  bf16_macs, fp8_macs, int4_macs, mxfp8_macs, mxfp4_macs
 };
 // clang-format on
 
@@ -198,6 +200,11 @@ constexpr CounterRow counter_row(Counter counter) {
     case Counter::cache_read_hit_bytes: return {"cache_read_hit_bytes"};
     case Counter::cache_write_hit_bytes: return {"cache_write_hit_bytes"};
     case Counter::accumulator_bytes: return {"accumulator_bytes"};
+    case Counter::bf16_macs: return {"bf16_macs"};
+    case Counter::fp8_macs: return {"fp8_macs"};
+    case Counter::int4_macs: return {"int4_macs"};
+    case Counter::mxfp8_macs: return {"mxfp8_macs"};
+    case Counter::mxfp4_macs: return {"mxfp4_macs"};
   }
   // clang-format on
   return {};

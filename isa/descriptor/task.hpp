@@ -13,6 +13,7 @@
 
 #include "anesim/base/dtype.hpp"
 #include "anesim/base/math.hpp"
+#include "anesim/base/number_format.hpp"
 #include "anesim/base/units.hpp"
 #include "anesim/isa/descriptor/hardware.hpp"
 
@@ -95,6 +96,16 @@ struct Affine {
   bool operator==(const Affine&) const = default;
 };
 
+/// An operand in a microscaling `format` is a tensor of bytes, in which `axis` holds the blocks.
+/// Its shape and its pieces count those bytes, while the task's region and depth count values.
+struct Blocks {
+  NumberFormat format = NumberFormat::fp16;
+  int64_t axis = 0;
+
+  bool present() const { return traits_of(format).in_blocks; }
+  bool operator==(const Blocks&) const = default;
+};
+
 /// One tile of compressed weights in DRAM.
 struct Chunk {
   Address address;
@@ -122,6 +133,7 @@ struct Operand {
   /// Compressed weights have a format and a chunk for each tile, and no pieces.
   std::string format;
   std::vector<Chunk> chunks;
+  Blocks blocks;
 
   bool staged() const { return slots > 0; }
   /// Whether the DMA transfers it. Weights that an earlier task loaded stay put, and so do partial
@@ -252,9 +264,9 @@ constexpr auto enum_names(Loop /*tag*/) {
   return names("batch", "groups", "channels", "height", "width", "depth");
 }
 
-/// `int8` sums integer products in int32, at `engine.int8_rate`.
-enum class Arithmetic : std::uint8_t { fp16, int8 };
-constexpr auto enum_names(Arithmetic /*tag*/) { return names("fp16", "int8"); }
+/// The format that sets the rate and the energy of a task's products. `int8` sums in int32, and the
+/// others in fp32.
+using Arithmetic = NumberFormat;
 
 /// How the MAC cores compute a convolution's products.
 struct Products {

@@ -11,6 +11,7 @@ constexpr int64_t kMax16 = 0xffff;
 constexpr int64_t kMax32 = 0x7fffffff;
 constexpr int64_t kMax48 = (int64_t{1} << 48) - 1;
 constexpr IntegerType kU8{"u8", 1, 0, 0xff};
+constexpr IntegerType kAxis{"u8, below 5", 1, 0, kAxes - 1};
 constexpr IntegerType kU16{"u16", 2, 0, kMax16};
 constexpr IntegerType kSize16{"u16, at least 1", 2, 1, kMax16};
 constexpr IntegerType kU32{"u32", 4, 0, kMax32};
@@ -130,6 +131,11 @@ void fields(Row& row, Affine& r) {
   row("zero", r.zero, kZeroPoint, "The integer that stands for 0. Padding has this value.");
 }
 
+void fields(Row& row, Blocks& r) {
+  row("format", r.format, "`int4`, `mxfp8` or `mxfp4`.");
+  row("axis", r.axis, kAxis, "The axis that holds the blocks. The shape and the pieces count its bytes.");
+}
+
 void fields(Row& row, Chunk& r) {
   row("address", r.address, "In DRAM.");
   row("size", r.size, "The bytes that the weight DMA moves.");
@@ -139,7 +145,7 @@ void fields(Row& row, Chunk& r) {
 
 void fields(Row& row, Operand& r) {
   row("role", r.role, "What the operand is to the opcode.");
-  row("dtype", r.dtype, "`f16`, `i8` or `u8`; `f32` for gains, offsets, partial sums and statistics; `i32` for integer partial sums.");
+  row("dtype", r.dtype, "`f16`, `bf16`, `f8e4m3`, `f8e5m2`, `i8` or `u8`; `f32` for gains, offsets, partial sums and statistics; `i32` for integer partial sums.");
   row("shape", r.shape, kSize32, "The shape of the whole operand. An input axis of 1 is broadcast, and a window outside it is padding.");
   row("slots", r.slots, kU8, "The number of staging buffers. With 0, the unit works on the pieces where they lie in SRAM.");
   row("first_slot", r.first_slot, kU8, "The buffer of the first tile. Later tiles take the buffers in turn.");
@@ -150,6 +156,8 @@ void fields(Row& row, Operand& r) {
   row("format", r.format, "The [weight format](formats.md) of the chunks.");
   row.list("chunk", r.chunks, "Compressed weights have these in place of pieces: one for each tile, by group, output channel and depth.");
   row.group("reading", r.reading, "An integer q of an 8-bit input is read as `(q - zero) * scale`.");
+  if (row.is_before(4)) return;
+  row.group("blocks", r.blocks, "For a `u8` operand whose bytes are [blocks of a microscaling format](numerics.md#number-formats).");
 }
 
 void fields(Row& row, Window& r) {
@@ -174,7 +182,7 @@ void fields(Row& row, Requantise& r) {
 }
 
 void fields(Row& row, Products& r) {
-  row("arithmetic", r.arithmetic, "`int8` sums integers in int32, and needs an 8-bit `in0`.");
+  row("arithmetic", r.arithmetic, "The format that sets the rate and the energy. `int8` sums integers in int32, and needs an 8-bit `in0`.");
   row("density", r.density, "The share of the weights that is not zero, for zero skipping. It changes time only.");
 }
 

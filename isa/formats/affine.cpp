@@ -6,8 +6,8 @@ namespace anesim::isa {
 namespace {
 
 /// The blocks of a row that a run of columns touches.
-struct Blocks {
-  Blocks(const AffineCodes& format, int64_t run_first, int64_t run_columns)
+struct ScaleBlocks {
+  ScaleBlocks(const AffineCodes& format, int64_t run_first, int64_t run_columns)
       : first_column(run_first), columns(run_columns), width(run_first + run_columns) {
     if (format.block == 0) return;
     width = format.block;
@@ -74,7 +74,7 @@ CodeGrid fit_block(const AffineCodes& format, std::span<const float> weights, st
 
 void check_tensors(const AffineCodes& format, const CodedMatrix& matrix) {
   const Shape& shape = matrix.codes.shape();
-  const Shape blocks{shape[0], Blocks(format, 0, shape[1]).count};
+  const Shape blocks{shape[0], ScaleBlocks(format, 0, shape[1]).count};
   expect(matrix.codes.dtype() == code_dtype(format), "the codes have the wrong dtype");
   expect(matrix.scales.shape() == blocks, "the scales do not match the blocks");
   expect(!format.has_zero || matrix.zeros.shape() == blocks, "the zeros do not match the blocks");
@@ -85,7 +85,7 @@ void check_tensors(const AffineCodes& format, const CodedMatrix& matrix) {
 CodedMatrix fit_affine(const AffineCodes& format, const Tensor& matrix) {
   const int64_t rows = matrix.shape()[0];
   const int64_t columns = matrix.shape()[1];
-  const Blocks blocks(format, 0, columns);
+  const ScaleBlocks blocks(format, 0, columns);
   CodedMatrix coded{Tensor(code_dtype(format), matrix.shape()),
                     Tensor(DType::f32, {rows, blocks.count})};
   if (format.has_zero) coded.zeros = Tensor(DType::u8, coded.scales.shape());
@@ -110,7 +110,7 @@ CodedMatrix fit_affine(const AffineCodes& format, const Tensor& matrix) {
 std::vector<BitArray> encode_affine(const AffineCodes& format, const CodedMatrix& matrix,
                                     const MatrixTile& tile) {
   check_tensors(format, matrix);
-  const Blocks blocks(format, tile.first_column, tile.columns);
+  const ScaleBlocks blocks(format, tile.first_column, tile.columns);
   const MatrixTile of_blocks{tile.rows, blocks.first, blocks.count};
   std::vector<BitArray> arrays;
   BitArray& scales = arrays.emplace_back(tile_array("scales", matrix.scales, of_blocks));
@@ -130,7 +130,7 @@ void decode_affine(const AffineCodes& format, BitReader& reader, int64_t first_c
                    const Tensor& weights) {
   const int64_t rows = weights.shape()[0];
   const int64_t columns = weights.shape()[1];
-  const Blocks blocks(format, first_column, columns);
+  const ScaleBlocks blocks(format, first_column, columns);
   const BitView scales = reader.take(rows * blocks.count, scale_bits(format), "scales");
   const BitView zeros =
       reader.take(rows * blocks.count, format.has_zero ? format.bits : 0, "zeros");
@@ -153,7 +153,7 @@ void decode_affine(const AffineCodes& format, BitReader& reader, int64_t first_c
 }
 
 Bytes affine_bytes(const AffineCodes& format, int64_t rows, int64_t first_column, int64_t columns) {
-  const int64_t scales = checked_mul(rows, Blocks(format, first_column, columns).count);
+  const int64_t scales = checked_mul(rows, ScaleBlocks(format, first_column, columns).count);
   return Bytes(packed_bytes(scales, scale_bits(format)) +
                packed_bytes(scales, format.has_zero ? format.bits : 0) +
                packed_bytes(checked_mul(rows, columns), format.bits));

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "anesim/base/limits.hpp"
+#include "anesim/base/number_format.hpp"
 #include "anesim/isa/formats/expression.hpp"
 #include "anesim/isa/formats/plan.hpp"
 
@@ -170,7 +171,9 @@ void check_new_name(std::string_view name) {
   check_length(name);
   check_plain_name(name);
   // `--weight-format auto` asks the compiler to choose, so no format can be reached by that name.
-  if (name == "auto" || std::ranges::count(registry().named, name, &NamedFormat::name) > 0) {
+  // The same goes for the names of the number formats.
+  if (name == "auto" || find_number_format(name) ||
+      std::ranges::count(registry().named, name, &NamedFormat::name) > 0) {
     refuse("the name is taken");
   }
 }

@@ -8,6 +8,7 @@
 
 #include "anesim/base/enum.hpp"
 #include "anesim/base/math.hpp"
+#include "anesim/base/number_format.hpp"
 #include "anesim/base/units.hpp"
 #include "anesim/isa/formats/weight_format.hpp"
 
@@ -100,6 +101,12 @@ struct Target {
     bool packs_taps = true;
     int64_t instruction_length = 0;
     double instruction_cycles = 0;
+    EnumArray<NumberFormat, bool> formats{{true, true}};
+    int64_t bf16_rate = 1;
+    int64_t fp8_rate = 2;
+    int64_t int4_rate = 4;
+    int64_t mxfp8_rate = 2;
+    int64_t mxfp4_rate = 4;
   } engine;
 
   struct Weights {
@@ -186,6 +193,11 @@ struct Target {
     double dram_pj = 40;
     double static_mw_per_mm2 = 200;
     double cache_pj = 8;
+    double bf16_share = 0.8;
+    double fp8_share = 0.35;
+    double int4_share = 0.1;
+    double mxfp8_share = 0.4;
+    double mxfp4_share = 0.12;
   } energy;
 
   struct Area {

@@ -7,6 +7,45 @@
 #include "anesim/isa/descriptor/limits.hpp"
 
 namespace anesim::isa {
+namespace {
+
+/// What a product in one format costs, beside one in fp16.
+struct FormatCost {
+  std::optional<Counter> counter;
+  int64_t rate = 1;
+  double energy_share = 1;
+};
+
+FormatCost cost_of(NumberFormat format, const Target& target) {
+  const Target::Engine& engine = target.engine;
+  const Target::Energy& energy = target.energy;
+  switch (format) {
+    case NumberFormat::fp16: return {};
+    case NumberFormat::int8: return {Counter::int8_macs, engine.int8_rate, energy.int8_share};
+    case NumberFormat::bf16: return {Counter::bf16_macs, engine.bf16_rate, energy.bf16_share};
+    case NumberFormat::fp8_e4m3:
+    case NumberFormat::fp8_e5m2: return {Counter::fp8_macs, engine.fp8_rate, energy.fp8_share};
+    case NumberFormat::int4: return {Counter::int4_macs, engine.int4_rate, energy.int4_share};
+    case NumberFormat::mxfp8: return {Counter::mxfp8_macs, engine.mxfp8_rate, energy.mxfp8_share};
+    case NumberFormat::mxfp4: return {Counter::mxfp4_macs, engine.mxfp4_rate, energy.mxfp4_share};
+  }
+  throw std::logic_error("a number format is out of range");
+}
+
+/// All the products of a layer have one format.
+FormatCost cost_of(const Counters& layer, const Target& target) {
+  for (const NumberFormat format : all_of<NumberFormat>()) {
+    const FormatCost cost = cost_of(format, target);
+    if (cost.counter && layer[*cost.counter] > 0) return cost;
+  }
+  return {};
+}
+
+}  // namespace
+
+int64_t products_per_cycle(const Task& task, const Target& target) {
+  return cost_of(task.products.arithmetic, target).rate;
+}
 
 double ArrayModel::filled_share(const Task& task, const Tile& tile, const Target& target) const {
   return least_multiplier_cycles(task, elements_visited(task, tile), target) /
@@ -54,9 +93,7 @@ std::string_view ArrayModel::underfilled_remedy() const {
 }
 
 double ArrayModel::multiplier_cycles(const Counters& counters, const Target& target) const {
-  // All the products of a layer have one format.
-  const int64_t rate = counters[Counter::int8_macs] > 0 ? target.engine.int8_rate : 1;
-  return multiplies(counters, target) / static_cast<double>(rate);
+  return multiplies(counters, target) / static_cast<double>(cost_of(counters, target).rate);
 }
 
 double ArrayModel::least_multiplier_cycles(const Task& task, int64_t macs,
@@ -83,6 +120,12 @@ int64_t ArrayModel::max_tile_channels(const Target& target) const {
 }
 
 int64_t ArrayModel::depth_multiple(const Task& task, const Target& target) const {
+  // A block is a whole number of the accumulator's groups too.
+  static_assert(kBlockLength % kRadix == 0);
+  if (std::ranges::any_of(task.operands, [](const Operand& each) {
+        return !each.written() && each.blocks.present();
+      }))
+    return kBlockLength;
   switch (target.numerics.accumulator) {
     case Accumulator::fp32: return 1;
     // A cut must fall between two of the accumulator's groups of products.
@@ -98,15 +141,16 @@ Space ArrayModel::staging_space(Role role, const Target& target) const {
   return Space::sram;
 }
 
-void ArrayModel::count(const Task& task, int64_t operations, const Target& /*target*/,
+void ArrayModel::count(const Task& task, int64_t operations, const Target& target,
                        Counters& counters) const {
   counters[Counter::macs] += operations;
-  if (task.sums_integers()) counters[Counter::int8_macs] += operations;
+  if (const auto own = cost_of(task.products.arithmetic, target).counter)
+    counters[*own] += operations;
 }
 
 void ArrayModel::add_energy(const Counters& counters, const Target& target,
                             Energy& picojoules) const {
-  const double share = counters[Counter::int8_macs] > 0 ? target.energy.int8_share : 1;
+  const double share = cost_of(counters, target).energy_share;
   picojoules[Consumer::mac] += multiplies(counters, target) * share * target.energy.mac_pj;
 }
 

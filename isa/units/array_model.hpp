@@ -89,9 +89,7 @@ inline double share_not_skipped(const Task& task, const Target& target) {
 }
 
 /// The task's products that one multiplier does in a cycle.
-inline int64_t products_per_cycle(const Task& task, const Target& target) {
-  return task.sums_integers() ? target.engine.int8_rate : 1;
-}
+int64_t products_per_cycle(const Task& task, const Target& target);
 
 /// The model of `Unit::mac` on this target. Refuses an unknown `engine.array`.
 const ArrayModel& array_model(const Target& target);

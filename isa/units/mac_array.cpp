@@ -230,7 +230,7 @@ Multiplies multiplies_of(const Counters& counters, const Target& target) {
   const auto all = static_cast<double>(counters[Counter::macs]);
   const double saved = static_cast<double>(counters[Counter::winograd_macs]) *
                        (1 - 1 / target.engine.winograd_speedup);
-  // A layer's products are either all int8 or all fp16.
+  // All the products of a layer have one format, and any float counts as fp16 here.
   return counters[Counter::int8_macs] > 0 ? Multiplies{0, all - saved} : Multiplies{all - saved, 0};
 }
 

@@ -8,6 +8,8 @@ namespace {
 std::string describe(Overflow overflow, const isa::Numerics& numerics) {
   switch (overflow) {
     case Overflow::none: break;
+    case Overflow::clamped:
+      return "its result is beyond the range of its fp8 format, and saturates";
     case Overflow::pole:
       return "it gives infinities from finite values, as a division by a value that has "
              "underflowed to 0 does";
@@ -32,6 +34,10 @@ void OverflowLog::note(const isa::Task& task, Overflow overflow) {
 
 void OverflowLog::note_stored(const std::string& what, const isa::Binding& binding,
                               const Tensor& values) {
+  if (is_fp8(binding.stored) &&
+      largest_magnitude(values.cast(DType::f32).elements<float>()) > largest_fp8(binding.stored))
+    stored_.push_back(fmt::format("{}: its values saturate in fp8, which ends at {}", what,
+                                  largest_fp8(binding.stored)));
   if (binding.stored != DType::f16 || values.dtype() == DType::f16) return;
   const Tensor floats = values.cast(DType::f32).dense();
   if (largest_magnitude(floats.elements<float>()) <= kHalfMax) return;

@@ -1,5 +1,5 @@
-// Notices where a run's values leave the range of fp16. A later layer often hides that, as a
-// sigmoid does when it turns an infinity into 1.
+// Notices where a run's values leave the range of their format. A later layer often hides that, as
+// a sigmoid does when it turns an infinity into 1.
 #pragma once
 
 #include <string>
@@ -11,10 +11,11 @@ namespace anesim::simulator {
 
 enum class Overflow : std::uint8_t {
   none,
-  pole,    ///< A step such as a division gave an infinity from finite values.
-  result,  ///< A finite result was too large to store as fp16.
-  sum,     ///< A sum in the MAC array became infinite.
-  crop,    ///< A slice met `numerics.slice_hazard`.
+  clamped,  ///< A finite result was beyond the range of fp8.
+  pole,     ///< A step such as a division gave an infinity from finite values.
+  result,   ///< A finite result was too large to store as fp16.
+  sum,      ///< A sum in the MAC array became infinite.
+  crop,     ///< A slice met `numerics.slice_hazard`.
 };
 
 /// Whether rounding to fp16 makes this finite value infinite.

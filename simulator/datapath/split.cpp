@@ -53,17 +53,7 @@ Split split_conv(const isa::Task& task, const isa::Tile& tile, int threads) {
   return split_along(std::array<int, 4>{kG, kN, kH, kW}, out, parts);
 }
 
-}  // namespace
-
-isa::Box Split::part(isa::Box box, int64_t index) const {
-  const int64_t first = box.extent[axis] * index / parts;
-  box.origin[axis] += first;
-  box.extent[axis] = box.extent[axis] * (index + 1) / parts - first;
-  return box;
-}
-
-Split split_work(const isa::Task& task, const isa::Tile& tile, int threads) {
-  if (task.form() == isa::Form::conv) return split_conv(task, tile, threads);
+Split split_planar(const isa::Task& task, const isa::Tile& tile, int threads) {
   const Dims& out = tile.out.extent;
   const int64_t values =
       isa::volume(out) * tile.depth_extent * task.window.stride[0] * task.window.stride[1];
@@ -72,6 +62,28 @@ Split split_work(const isa::Task& task, const isa::Tile& tile, int threads) {
   if (task.has_depth() || task.form() == isa::Form::row)
     return split_along(std::array<int, 4>{kN, kG, kH, kW}, out, parts);
   return split_along(std::array<int, 5>{kN, kG, kC, kH, kW}, out, parts);
+}
+
+}  // namespace
+
+isa::Box Split::part(isa::Box box, int64_t index) const {
+  const int64_t granules = ceil_div(box.extent[axis], granule);
+  const int64_t first = granules * index / parts * granule;
+  box.origin[axis] += first;
+  box.extent[axis] = std::min(granules * (index + 1) / parts * granule, box.extent[axis]) - first;
+  return box;
+}
+
+Split split_work(const isa::Task& task, const isa::Tile& tile, int threads) {
+  Split split = task.form() == isa::Form::conv ? split_conv(task, tile, threads)
+                                               : split_planar(task, tile, threads);
+  // A block's scale depends on all its values.
+  if (const isa::Blocks& blocks = task.find(isa::Role::out)->blocks;
+      blocks.present() && blocks.axis == split.axis) {
+    split.granule = kBlockLength;
+    split.parts = std::min(split.parts, ceil_div(tile.out.extent[split.axis], kBlockLength));
+  }
+  return split;
 }
 
 Split split_transfer(const isa::Operand& operand, const isa::Box& box, int threads) {

@@ -10,6 +10,7 @@ namespace anesim::simulator {
 struct Split {
   int axis = 0;
   int64_t parts = 1;
+  int64_t granule = 1;  ///< Every part but the last is a multiple of this.
 
   isa::Box part(isa::Box box, int64_t index) const;
 };

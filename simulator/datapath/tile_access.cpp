@@ -95,6 +95,18 @@ std::byte* first_byte(MemoryImage& image, isa::Space space, const isa::Block& bl
   throw std::logic_error(fmt::format("the datapath has no operands of {}", name_of(dtype)));
 }
 
+/// A dense tensor of five axes over memory that it does not own.
+Tensor tensor_over(const void* first, DType dtype, const isa::Dims& extent) {
+  const std::span bytes(static_cast<std::byte*>(const_cast<void*>(first)),
+                        isa::volume(extent) * size_of(dtype));
+  return Tensor::over(Storage(bytes, nullptr), dtype, {extent.begin(), extent.end()});
+}
+
+void apply_rules(InputRules rules, std::span<float> values) {
+  if (!rules.keeps_nan) replace_nan(values, INFINITY);
+  if (!rules.keeps_subnormals) flush_subnormals(values);
+}
+
 bool wraps(const isa::Piece& piece) { return piece.wrap.period != isa::Dims{}; }
 
 }  // namespace
@@ -214,6 +226,11 @@ const std::byte* TileAccess::fetch_halves(const TaskTile& tile, const Operand& o
 
 void TileAccess::read_converted(const TaskTile& tile, const Operand& operand, TileValues& values,
                                 float padding, InputRules rules) {
+  if (operand.blocks.present()) {
+    values.resize(isa::value_box(tile.task, operand, tile.part).extent);
+    std::ranges::copy(read_blocks(tile, operand).elements<float>(), values.values().begin());
+    return apply_rules(rules, values.values());
+  }
   const Box box = isa::padded_box(tile.task, operand, tile.part);
   const Box stored = isa::stored_box(tile.task, operand, tile.part);
   const Array scratch = scratch_array(box, operand.dtype);
@@ -221,6 +238,12 @@ void TileAccess::read_converted(const TaskTile& tile, const Operand& operand, Ti
   const std::span<float> all = values.values();
   move_on_chip(Direction::from_memory, tile, operand, scratch);
   switch (operand.dtype) {
+    case DType::bf16:
+    case DType::f8e4m3:
+    case DType::f8e5m2:
+      tensor_over(all.data(), DType::f32, box.extent)
+          .assign(tensor_over(scratch.first, operand.dtype, box.extent));
+      break;
     case DType::i8: dequantise<std::int8_t>(scratch.first, operand.reading, all); break;
     case DType::u8: dequantise<std::uint8_t>(scratch.first, operand.reading, all); break;
     case DType::f32:
@@ -228,8 +251,18 @@ void TileAccess::read_converted(const TaskTile& tile, const Operand& operand, Ti
     default: unexpected_dtype(operand.dtype);
   }
   if (stored != box) fill_border(values, box, stored, padding);
-  if (!rules.keeps_nan && is_float(operand.dtype)) replace_nan(all, INFINITY);
-  if (!rules.keeps_subnormals) flush_subnormals(all);
+  if (is_float(operand.dtype)) apply_rules(rules, all);
+}
+
+Tensor TileAccess::read_blocks(const TaskTile& tile, const Operand& operand) {
+  const auto& [format, axis] = operand.blocks;
+  const Box box = isa::padded_box(tile.task, operand, tile.part);
+  const Array scratch = scratch_array(box, operand.dtype);
+  // Padding is a block of zero bytes, which holds zeros.
+  std::memset(scratch.first, 0, isa::volume(box.extent));
+  move_on_chip(Direction::from_memory, tile, operand, scratch);
+  return unpack_blocks(format, tensor_over(scratch.first, DType::u8, box.extent), axis,
+                       isa::value_box(tile.task, operand, tile.part).extent[axis]);
 }
 
 void TileAccess::read(const TaskTile& tile, Role role, TileValues& values, float padding) {
@@ -253,10 +286,23 @@ float TileAccess::read_multiplicand(const TaskTile& tile, Role role, TileValues&
 
 void TileAccess::write(const TaskTile& tile, Role role, const TileValues& values) {
   const Operand& operand = *tile.task.find(role);
-  const Array scratch = scratch_array(tile.part.out, operand.dtype);
+  const Box box = isa::padded_box(tile.task, operand, tile.part);
+  const Array scratch = scratch_array(box, operand.dtype);
   const isa::Requantise& requantise = tile.task.epilogue.requantise;
   const std::span<const float> all = values.values();
+  const auto floats = [&] { return tensor_over(all.data(), DType::f32, values.extent()); };
+  if (const auto& [format, axis] = operand.blocks; operand.blocks.present()) {
+    // Rounding to fp16 first gives the same blocks as a separate layer would make of this result.
+    tensor_over(scratch.first, DType::u8, box.extent)
+        .assign(pack_blocks(format, floats().cast(DType::f16), axis));
+    return move_on_chip(Direction::to_memory, tile, operand, scratch);
+  }
   switch (operand.dtype) {
+    case DType::bf16:
+    case DType::f8e4m3:
+    case DType::f8e5m2:
+      tensor_over(scratch.first, operand.dtype, box.extent).assign(floats());
+      break;
     case DType::f16: narrow(all, scratch.first); break;
     case DType::i8: quantise<std::int8_t>(all, requantise, scratch.first); break;
     case DType::u8: quantise<std::uint8_t>(all, requantise, scratch.first); break;
@@ -269,9 +315,9 @@ void TileAccess::write(const TaskTile& tile, Role role, const TileValues& values
 
 Tensor TileAccess::written(const TaskTile& tile) {
   const Operand& out = *tile.task.find(Role::out);
+  if (out.blocks.present()) return read_blocks(tile, out);
   move_on_chip(Direction::from_memory, tile, out, scratch_array(tile.part.out, out.dtype));
-  const isa::Dims& extent = tile.part.out.extent;
-  return Tensor::over(Storage(scratch_, nullptr), out.dtype, {extent.begin(), extent.end()});
+  return tensor_over(scratch_.data(), out.dtype, tile.part.out.extent);
 }
 
 }  // namespace anesim::simulator

@@ -44,7 +44,8 @@ class TileAccess {
   /// Rounds `values` to the operand's dtype, and writes them.
   void write(const TaskTile& tile, isa::Role role, const TileValues& values);
 
-  /// The tile's output as memory holds it. The tensor is valid until the next call on this object.
+  /// The tile's output as memory holds it, but with blocks unpacked. The tensor is valid until the
+  /// next call on this object.
   Tensor written(const TaskTile& tile);
 
   /// Whether a slice has overflowed since the last call.
@@ -78,6 +79,8 @@ class TileAccess {
   /// Reads an operand of any dtype but fp16.
   void read_converted(const TaskTile& tile, const isa::Operand& operand, TileValues& values,
                       float padding, InputRules rules);
+  /// The values of an operand in a microscaling format, padding included.
+  Tensor read_blocks(const TaskTile& tile, const isa::Operand& operand);
   /// Decodes the tile's chunk of compressed weights into the scratch buffer.
   void decode(const TaskTile& tile, const isa::Operand& weights, const isa::Box& box);
 

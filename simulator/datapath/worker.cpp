@@ -26,8 +26,12 @@ Overflow Worker::take_overflow() {
 /// `was_finite` is of the result before the epilogue.
 Overflow Worker::overflow_of_result(const TaskTile& tile, bool was_finite) {
   const isa::Task& task = tile.task;
-  if (task.find(Role::out)->dtype != DType::f16 || largest_magnitude(result_.values()) <= kHalfMax)
-    return Overflow::none;
+  const isa::Operand& out = *task.find(Role::out);
+  if (is_fp8(out.dtype))
+    return largest_magnitude(result_.values()) > largest_fp8(out.dtype) ? Overflow::clamped
+                                                                        : Overflow::none;
+  const bool rounds_to_fp16 = out.dtype == DType::f16 || out.blocks.present();
+  if (!rounds_to_fp16 || largest_magnitude(result_.values()) <= kHalfMax) return Overflow::none;
 
   // An infinity that the layer was given is not its fault. Nor is it harmful that a mask, which is
   // at the lowest fp16 already, goes lower still.

@@ -5,6 +5,7 @@
 #include "anesim/compiler/emit/host_call.hpp"
 #include "anesim/compiler/ir/text.hpp"
 #include "anesim/driver/anesim.hpp"
+#include "anesim/driver/verify.hpp"
 #include "anesim/isa/encoding/binary.hpp"
 #include "anesim/traces/result/json.hpp"
 #include "tests/support/expect.hpp"
@@ -41,7 +42,10 @@ std::string random_pins(const isa::Program& program, Random& random) {
     for (int64_t i = std::ssize(loops) - 1; i > 0; --i)
       std::swap(loops[i], loops[random.between(0, i)]);
     std::string pin = fmt::format("order: [{}]", join(loops, ", "));
-    if (task.has_depth() && !task.indexes_depth())
+    // A depth in blocks can be cut only between them.
+    if (std::ranges::any_of(task.operands, [](auto& each) { return each.blocks.present(); })) {
+      pin += task.has_depth() && task.depth > kBlockLength ? ", depth_tile: 32" : "";
+    } else if (task.has_depth() && !task.indexes_depth())
       pin += fmt::format(", depth_tile: {}",
                          ceil_div(std::min(task.depth_tile, int64_t{24}), random.between(1, 3)));
     pins[program.layers[task.layer].name] = pin;
@@ -93,6 +97,31 @@ TEST_P(RandomMappings, ChangeNoBit) {
   EXPECT_EQ(seen, (std::set<std::string>{"accumulator spills", "sram spills"}));
 }
 
+TEST_P(RandomMappings, ChangeNoBitInAnyNumberFormat) {
+  constexpr std::array kFormats{"bf16", "fp8", "fp8-e5m2", "mxfp8", "mxfp4", "int4"};
+  for (int64_t seed = GetParam(); seed < seed_count(60); seed += kMappingShards) {
+    const compiler::Graph graph = random_graph(seed);
+    const Model model = Model::from_graph("random", graph);
+    Options options{.target = "research", .random = seed};
+    options.activation_format = kFormats.at(seed % kFormats.size());
+    SCOPED_TRACE(fmt::format("seed {} in {}\n{}", seed, options.activation_format,
+                             compiler::print_graph(graph)));
+    const anesim::Run reference = run(model, options);
+    Random random(seed);
+    options.set = random_array(random);
+    // The smallest tile of a large window holds a block for each tap.
+    for (isa::Setting& setting : options.set) {
+      if (setting.value == "1KiB") setting.value = "32KiB";
+    }
+    options.schedule_text = random_pins(compile(model, options), random);
+    const anesim::Run mapped = run(model, options);
+    for (std::size_t i = 0; i < mapped.outputs.size(); ++i)
+      EXPECT_TRUE(same_bits(mapped.outputs[i], reference.outputs[i]));
+    for (const verify::LayerReport& layer : verify_model(model, options).layers)
+      EXPECT_EQ(layer.mismatches, 0) << layer.name;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Shard, RandomMappings, testing::Range(0, kMappingShards));
 
 TEST(Mapping, BestSpillsWhereThatSavesLoadingTheWeightsAgain) {
@@ -111,6 +140,21 @@ TEST(Mapping, BestSpillsWhereThatSavesLoadingTheWeightsAgain) {
   const traces::Result best = run(model, options).result;
   EXPECT_GT(best.layers[0].accesses[isa::OperandKind::partial_sums][isa::Space::dram].writes, 0);
   EXPECT_LT(best.engine_cycles, greedy.engine_cycles);
+}
+
+TEST(Mapping, TheSumsOfACascadeKeepTheirPlaceInSram) {
+  const compiler::Graph graph = graph_of(
+      "%x = input : f16 1x64x16x16\n%w = constant : f16 64x64x1x1\n%a = conv %x %w\n"
+      "%b = conv %a %w\noutput %b");
+  const isa::Program program =
+      compiler::compile(graph,
+                        isa::load_target("generic", Settings{{"engine.accumulator_memory", "0B"}}),
+                        {.pins = "cascades: [{layers: [a, b], band: 4}]"})
+          .program;
+  std::set<int64_t> places;
+  for (const isa::Task& task : program.tasks)
+    places.insert(task.find(isa::Role::partial)->staging.address.value);
+  EXPECT_EQ(places.size(), 2);
 }
 
 TEST(Mapping, ASavedScheduleKeepsItsListOfLoops) {

@@ -70,6 +70,7 @@ Json layer_json(const LayerResult& layer) {
   for (const Counter counter : all_of<Counter>()) {
     json["counters"][std::string(name_of(counter))] = layer.counters[counter];
   }
+  json["arithmetic"] = layer.arithmetic ? name_of(*layer.arithmetic) : "";
   json["loop_nest"] = layer.loop_nest;
   json["accesses"] = accesses_json(layer.accesses);
   return json;

@@ -60,7 +60,8 @@ void describe_layers(const isa::Program& program, Result& result) {
     for (int axis = 0; axis < isa::kAxes; ++axis)
       extent[axis] = std::max(extent[axis], task.region.origin[axis] + task.region.extent[axis]);
     layer.compute_cycles = helper_cycles[task.layer] + cycles_of(extent);
-    if (task.unit() == isa::Unit::mac)
+    if (task.unit() == isa::Unit::mac) layer.arithmetic = task.products.arithmetic;
+    if (layer.arithmetic)
       layer.filled_share = isa::array_model(program.target)
                                .filled_share(task, {{{}, extent}, 0, task.depth}, program.target);
     if (!layer.tiling.empty()) continue;

@@ -57,6 +57,7 @@ struct LayerResult {
   std::vector<std::string>
       loop_nest;  ///< Lines in Timeloop's notation, from the outermost loop in.
   isa::AccessCounts accesses;
+  std::optional<NumberFormat> arithmetic;   ///< It is set for a layer on the array.
   EnumArray<isa::Stage, CycleRange> spans;  ///< A stage that had no job ends at 0.
   double filled_share =
       0;  ///< The array's multipliers that have work, if the whole layer were one tile.

@@ -73,6 +73,8 @@ Tensor listed_values(const onnx::TensorProto& proto, DType dtype) {
     case DType::u64: return from_field<std::uint64_t>(proto.uint64_data()).cast(dtype);
     case DType::f16:
     case DType::bf16: return from_field<std::int32_t>(proto.int32_data()).cast(DType::u16);
+    case DType::f8e4m3:
+    case DType::f8e5m2: return from_field<std::int32_t>(proto.int32_data()).cast(DType::u8);
     case DType::i8:
     case DType::i16:
     case DType::i32:

@@ -59,6 +59,10 @@ void for_each_intermediate_operand(const Network& network, const LayerGroup& gro
 std::optional<std::string> cascade_obstacle(const Network& network, const LayerGroup& group) {
   if (std::ranges::any_of(group.layers, [&](int layer) { return network.layers[layer].on_host(); }))
     return "one of its layers is on the host";
+  for (const int layer : group.layers) {
+    if (network.layers[layer].output().blocks.present())
+      return "one of its layers writes blocks, which a band could cut";
+  }
   const int64_t height = network.layers[group.layers.back()].task.region.extent[kH];
   if (height / std::max<int64_t>(group.band, 1) > isa::kMostTasks)
     return fmt::format("its bands would pass the limit of {} tasks", isa::kMostTasks);

@@ -29,7 +29,7 @@ isa::Task placed_task(const Network& network, const Schedule& schedule, int laye
   using isa::Space;
   isa::Task task = network.layers[layer].task;
   for (const LayerOperand& source : network.layers[layer].operands) {
-    isa::Operand operand{.role = source.role, .reading = source.reading};
+    isa::Operand operand{.role = source.role, .reading = source.reading, .blocks = source.blocks};
     std::ranges::copy(source.map.shape(), operand.shape.begin());
     for (const Patch& patch : source.map.patches()) {
       const BufferPlan& plan = schedule.buffers[patch.buffer];

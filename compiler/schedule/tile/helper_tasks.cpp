@@ -28,6 +28,7 @@ class HelperBuilder {
     isa::Operand source = operand;
     source.role = Role::in0;
     source.reading = {};
+    source.blocks = {};
     const isa::Operand copy = scratch_like(source);
     add({.op = Opcode::copy, .region = {{}, operand.shape}, .operands = {source, copy}});
     operand.pieces = copy.pieces;
@@ -98,8 +99,8 @@ LayerTasks with_helpers(const Network& network, int layer, isa::Task task, Addre
   if (rules.stage_broadcasts && is_elementwise(node.op)) {
     for (const LayerOperand& source : network.layers[layer].operands) {
       isa::Operand& operand = *std::ranges::find(task.operands, source.role, &isa::Operand::role);
-      if (operand.shape != task.region.extent && !isa::is_coefficient(operand.role) &&
-          is_computed(network, source))
+      if (!operand.written() && operand.shape != task.region.extent &&
+          !isa::is_coefficient(operand.role) && is_computed(network, source))
         builder.stage(operand);
     }
   }

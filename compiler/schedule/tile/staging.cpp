@@ -13,12 +13,14 @@ using isa::Space;
 
 namespace {
 
-/// The axes from the innermost to the outermost, as the operand's own storage has them.
+/// The axes from the innermost to the outermost, as the operand's own storage has them. Partial
+/// sums keep one order whether or not they are spilled, so a part of a task needs no more room.
 std::array<int, kAxes> axes_by_stride(const Operand& operand) {
   std::array<std::pair<int64_t, int>, kAxes> order{};
   for (int axis = 0; axis < kAxes; ++axis) {
-    const int64_t stride =
-        operand.pieces.empty() ? 1 : std::abs(operand.pieces.back().stride[axis]);
+    const int64_t stride = operand.pieces.empty() || operand.role == Role::partial
+                               ? 1
+                               : std::abs(operand.pieces.back().stride[axis]);
     order[axis] = {stride == 0 ? INT64_MAX : stride, -axis};
   }
   std::ranges::sort(order);
@@ -34,14 +36,25 @@ Bytes lay_out_densely(isa::Piece& piece, const std::array<int, kAxes>& axes, DTy
   return Bytes(size);
 }
 
-/// Adds the operand for the sums that wait in memory between two passes, if there are any.
-void add_partial_sums(isa::Task& task, const isa::Target& target) {
+/// Gives the task an operand for the sums that wait in memory between two passes, if there are any.
+void set_partial_sums(isa::Task& task, const isa::Target& target) {
+  // A task is tiled again for each band of a cascade, and its sums must stay where they were
+  // placed.
+  Address placed;
+  if (task.operands.back().role == Role::partial) {
+    placed = task.operands.back().staging.address;
+    task.operands.pop_back();
+  }
   const isa::UnitModel& unit = isa::unit_model(task, target);
   const bool is_cut = task.depth_tile < task.depth;
   if (!is_cut && unit.passes_over_sums(task, {{{}, task.tile}, 0, task.depth_tile}, target) == 1)
     return;
   const Operand& out = task.operands.back();
   Operand sums{Role::partial, task.sums_integers() ? DType::i32 : DType::f32, out.shape, 1};
+  if (out.blocks.present())
+    sums.shape[out.blocks.axis] =
+        out.shape[out.blocks.axis] / packed_length(out.blocks.format, 1) * kBlockLength;
+  sums.staging.address = placed;
   sums.staging.space = unit.staging_space(Role::partial, target);
   if (is_cut && !task.outer_loops.empty() && isa::Grid(task).sum_distance() > 1)
     lay_out_densely(sums.pieces.emplace_back(isa::Piece{.box = task.region}), axes_by_stride(out),
@@ -82,9 +95,7 @@ Footprint apply_tiling(isa::Task& task, const Tiling& tiling, const isa::Target&
   task.depth_tile = tiling.depth_tile;
   task.order = tiling.order.order;
   task.outer_loops = tiling.order.outer_loops;
-  // The search tiles one task many times, so partial sums may be left from the last tiling.
-  if (task.operands.back().role == Role::partial) task.operands.pop_back();
-  add_partial_sums(task, target);
+  set_partial_sums(task, target);
 
   const isa::Grid grid(task);
   Footprint footprint;

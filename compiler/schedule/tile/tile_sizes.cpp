@@ -32,10 +32,10 @@ std::array<int64_t, kTileLoops> granules_of(const isa::Task& task, const isa::Ta
   return granules;
 }
 
-/// Rounds each size that cuts the depth down to a multiple, but not down to 0.
-void round_depths(Shape& sizes, int64_t depth, int64_t multiple) {
+/// Rounds each size that cuts a loop of `length` down to a multiple, but not down to 0.
+void round_cuts(Shape& sizes, int64_t length, int64_t multiple) {
   for (int64_t& size : sizes) {
-    if (size != depth) size = std::min(std::max(size / multiple, int64_t{1}) * multiple, depth);
+    if (size != length) size = std::min(std::max(size / multiple, int64_t{1}) * multiple, length);
   }
   sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
 }
@@ -69,7 +69,9 @@ std::array<Shape, kTileLoops> candidate_sizes(const isa::Task& task, const isa::
   std::array<Shape, kTileLoops> sizes;
   for (int loop = 0; loop < kTileLoops; ++loop)
     sizes[loop] = candidate_sizes(loop_length(task, loop), granules[loop], limits[loop]);
-  round_depths(sizes[kDepthLoop], task.depth, unit.depth_multiple(task, target));
+  if (const isa::Blocks& blocks = task.find(isa::Role::out)->blocks; blocks.present())
+    round_cuts(sizes[blocks.axis], task.region.extent[blocks.axis], kBlockLength);
+  round_cuts(sizes[kDepthLoop], task.depth, unit.depth_multiple(task, target));
   if (task.needs_whole_rows()) sizes[isa::kC] = {task.region.extent[isa::kC]};
   if (task.indexes_depth()) sizes[kDepthLoop] = {task.depth};
   return sizes;

@@ -36,7 +36,10 @@ class Compressor {
       return std::nullopt;
     }
     const Node& weight = graph_[product.inputs[1]];
-    const WeightChoice choice = applicable_part(product, choice_for(graph_, product, choices_));
+    WeightChoice choice = choice_for(graph_, product, choices_);
+    // The pass `number-formats` rounds such weights, once they are pruned.
+    if (choice.number_format()) choice.format = isa::WeightFormat().name();
+    choice = applicable_part(product, choice);
     if (choice.empty() && weight.constant.quantised() == nullptr) return std::nullopt;
 
     // Layers that share a weight go on sharing it.
@@ -186,12 +189,16 @@ WeightChoice choice_for(const Graph& graph, const Node& product, const WeightCho
 
 void check_weight_patterns(const Graph& graph, const WeightChoices& choices) {
   if (choices.layers.empty()) return;
-  std::vector<std::string> known;
+  std::vector<std::string> with_weights;
+  std::vector<std::string> products;
   for (const Node& node : graph.nodes) {
     if (has_constant_weights(graph, node))
-      std::ranges::move(matchable_names(graph, node), std::back_inserter(known));
+      std::ranges::move(matchable_names(graph, node), std::back_inserter(with_weights));
+    if (is_product(node.op) && !node.on_host)
+      std::ranges::move(matchable_names(graph, node), std::back_inserter(products));
   }
   for (const WeightChoices::Entry& entry : choices.layers) {
+    const std::vector<std::string>& known = entry.choice.activations ? products : with_weights;
     if (matches_any(entry, known)) continue;
     if (known.empty())
       refuse("--weights: '{}' matches nothing: no layer has a constant kernel", entry.pattern);
@@ -204,13 +211,14 @@ void check_weight_patterns(const Graph& graph, const WeightChoices& choices) {
 void warn_if_in_vain(const Graph& graph, const WeightChoices& choices, bool has_values,
                      Remarks& remarks) {
   const auto compresses = [](const WeightChoice& choice) {
-    return (!choice.format.empty() && choice.format != isa::WeightFormat().name()) ||
+    // The pass `number-formats` has its own warning.
+    return (!choice.format.empty() && !choice.number_format()) ||
            (choice.pruning && choice.pruning->density() < 1);
   };
   const auto is_compressed = [&](const Node& node) {
     const bool has_it_already = node.weights == nullptr && node.sums_integers() &&
                                 choices.model.format == "int8" && !choices.model.pruning;
-    return has_it_already ||
+    return has_it_already || node.stored.format == NumberFormat::int4 ||
            (node.weights && (node.weights->streamed || (has_values && node.weights->lossy)));
   };
   if ((!compresses(choices.model) &&

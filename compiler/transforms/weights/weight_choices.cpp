@@ -15,7 +15,7 @@ std::string line_of(const YAML::Node& node) { return fmt::format("line {}", node
 WeightChoice parse_mapping(const YAML::Node& map, std::vector<WeightChoices::Entry>* layers) {
   if (!map.IsMap())
     refuse("{}: expected a mapping, such as '{{format: mask, prune: 0.75}}'", line_of(map));
-  std::vector<std::string_view> keys{"format", "prune"};
+  std::vector<std::string_view> keys{"format", "prune", "activations"};
   if (layers != nullptr) keys.emplace_back("layers");
   std::vector<std::string_view> seen;
   WeightChoice choice;
@@ -37,6 +37,11 @@ WeightChoice parse_mapping(const YAML::Node& map, std::vector<WeightChoices::Ent
       if (text.empty()) refuse("{} takes one value; put an expression in quotes", key);
       if (key == "format") choice.override_with(WeightChoice::parse(text, ""));
       if (key == "prune") choice.override_with(WeightChoice::parse("", text));
+      if (key == "activations") choice.activations = parse_number_format(text);
+      if (choice.activations == NumberFormat::int8)
+        refuse(
+            "int8 needs scales, so it cannot be chosen here; quantise the model, or use "
+            "--activation-format int8");
     });
   }
   return choice;
@@ -46,8 +51,11 @@ WeightChoice parse_mapping(const YAML::Node& map, std::vector<WeightChoices::Ent
 
 WeightChoice WeightChoice::parse(std::string_view format, std::string_view pruning) {
   WeightChoice choice{lower_case(trim(format))};
-  if (!choice.format.empty() && choice.format != kAutoFormat)
+  if (const auto number = find_number_format(format)) {
+    choice.format = name_of(*number);
+  } else if (!choice.format.empty() && choice.format != kAutoFormat) {
     choice.format = isa::WeightFormat::parse(format).name();
+  }
   if (!pruning.empty()) choice.pruning = isa::Pruning::parse(pruning);
   return choice;
 }
@@ -55,6 +63,14 @@ WeightChoice WeightChoice::parse(std::string_view format, std::string_view pruni
 void WeightChoice::override_with(const WeightChoice& other) {
   if (!other.format.empty()) format = other.format;
   if (other.pruning) pruning = other.pruning;
+  if (other.activations) activations = other.activations;
+}
+
+std::optional<NumberFormat> WeightChoice::number_format() const {
+  const std::optional<NumberFormat> number = find_number_format(format);
+  const bool is_decoded =
+      number == NumberFormat::int8 || (number == NumberFormat::int4 && activations != number);
+  return is_decoded ? std::nullopt : number;
 }
 
 WeightChoices WeightChoices::parse(const std::string& text) {

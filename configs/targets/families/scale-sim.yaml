@@ -4,6 +4,7 @@ extends: generic
 engine.clock: 1GHz             # SCALE-Sim has no clock, so a word a cycle becomes 1 GB/s
 engine.overlap_loads: false    # it overlaps nothing between folds
 engine.packs_taps: true        # it maps the matrices of im2col
+engine.formats: [fp16, int8]   # it has only words
 engine.int8_rate: 1            # a cell does one product in a cycle
 weights.decoders: []
 sram.banks: 4096               # its SRAMs never hold the array up
