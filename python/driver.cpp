@@ -39,7 +39,8 @@ auto parts_of(const Run& run) {
 /// Python holds a target as its keys.
 void bind_targets(nb::module_& module) {
   module.def("load_target", [](const std::string& name, const Pairs& set) {
-    return keys_of(isa::load_target(name, settings_from(set)));
+    const isa::Target target = isa::load_target(name, settings_from(set));
+    return std::pair(keys_of(target), target.warnings);
   });
   module.def("resolve_target",
              [](const Pairs& keys) { return keys_of(isa::target_from(settings_from(keys))); });

@@ -8,6 +8,7 @@
 #include "anesim/base/file.hpp"
 #include "anesim/base/hash.hpp"
 #include "anesim/base/interrupt.hpp"
+#include "anesim/driver/log.hpp"
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/settings.hpp"
 #include "anesim/driver/steps.hpp"
@@ -96,9 +97,12 @@ struct Sweep::State {
     for (const isa::Setting& setting : spec.fixed) apply_setting(options, setting);
     for (const isa::Setting& setting : settings) apply_setting(options, setting);
     const std::string& name = options.target;
-    if (!targets.contains(name))
+    if (!targets.contains(name)) {
       targets[name] =
           resolve_target({.target = find_bundled("targets", name) ? name : spec.locate(name)});
+      for (const std::string& warning : targets[name].warnings)
+        write_log(LogLevel::warning, printable(warning));
+    }
     options.resolved_target = targets[name];
     for (const OptionRow& row : option_table()) {
       if (row.contents != nullptr) options.*row.contents = text(row.file_name(options));

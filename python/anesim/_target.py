@@ -1,6 +1,7 @@
 """The hardware that a model is compiled for."""
 
 import os
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Self, TypeAlias
@@ -36,8 +37,11 @@ class Target(Mapping[str, str]):
     """A target with every key resolved: `Target("m1", {"engine.cores": 8})["sram.size"]`."""
 
     def __init__(self, source: StrPath = "m1", keys: Mapping[str, object] | None = None) -> None:
-        """Load a bundled target or a YAML file, and then override `keys`."""
-        self._keys = dict(_core.load_target(os.fspath(source), settings(keys or {})))
+        """Load a bundled target or a file, and then override `keys`."""
+        pairs, problems = _core.load_target(os.fspath(source), settings(keys or {}))
+        self._keys = dict(pairs)
+        for problem in problems:
+            warnings.warn(problem, stacklevel=2)
 
     @classmethod
     def from_keys(cls, keys: Mapping[str, object]) -> Self:
