@@ -10,7 +10,7 @@
 namespace anesim {
 
 struct BundledFile {
-  std::string_view folder;  ///< `targets` or `models`
+  std::string_view folder;  ///< `targets`, `models` or `language_models`
   std::string_view name;    ///< Without its extension.
   std::string_view bytes;
 };

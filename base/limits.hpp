@@ -38,6 +38,15 @@ inline constexpr std::size_t kMostAliasBytes = 1 << 20;
 /// Keys of a SCALE-Sim hardware file.
 inline constexpr std::size_t kMostIniKeys = 1000;
 
+/// A configuration, an index of shards or the header of a safetensors file.
+inline constexpr std::size_t kLongestJson = 100'000'000;
+inline constexpr int kDeepestJson = 64;
+inline constexpr std::int64_t kMostDecoderLayers = 4096;
+/// The experts of a language model, over all its layers.
+inline constexpr std::int64_t kMostExperts = 1 << 18;
+/// The tokens of a generation's sequence, and its sequences.
+inline constexpr std::int64_t kLongestSequence = 1 << 24;
+
 /// Elements of an input that decides a shape or an axis.
 inline constexpr std::int64_t kLongestList = 1 << 16;
 /// Elements read and written to compute the constants that the compiler acts on, beyond what the

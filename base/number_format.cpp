@@ -7,25 +7,30 @@
 namespace anesim {
 namespace {
 
-/// The codes of `int4`, in two's complement. They stop at -7, so that the range is symmetric.
-struct Int4 {
+/// Integer codes, in two's complement. They leave out the lowest, so that the range is symmetric.
+template <int kBits>
+struct IntegerCode {
+  static constexpr int kRange = 1 << kBits;
+
   std::uint8_t bits;
 
-  Int4() = default;
-  explicit Int4(float value)
-      : bits(static_cast<unsigned>(
-                 static_cast<int>(std::rint(std::clamp(value, -largest(), largest())))) &
-             0xfU) {}
-  explicit operator float() const { return static_cast<float>(bits < 8 ? bits : bits - 16); }
+  IntegerCode() = default;
+  explicit IntegerCode(float value)
+      : bits((static_cast<int>(std::rint(std::clamp(value, -largest(), largest()))) + kRange) %
+             kRange) {}
+  explicit operator float() const {
+    return static_cast<float>(2 * bits < kRange ? bits : bits - kRange);
+  }
 
-  static float largest() { return 7; }
+  static float largest() { return kRange / 2.0F - 1; }
 };
 
 /// Calls `action` with a value of the type of the format's codes.
 template <class Action>
 void visit_codes(NumberFormat format, Action action) {
   switch (format) {
-    case NumberFormat::int4: return action(Int4{});
+    case NumberFormat::int4: return action(IntegerCode<4>{});
+    case NumberFormat::mxint8: return action(IntegerCode<8>{});
     case NumberFormat::mxfp8: return action(Float8E4M3{});
     case NumberFormat::mxfp4: return action(Float4E2M1{});
     case NumberFormat::fp16:

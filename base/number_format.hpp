@@ -11,7 +11,17 @@
 namespace anesim {
 
 /// Programs store these by value, so a new one goes last.
-enum class NumberFormat : std::uint8_t { fp16, int8, bf16, fp8_e4m3, fp8_e5m2, int4, mxfp8, mxfp4 };
+enum class NumberFormat : std::uint8_t {
+  fp16,
+  int8,
+  bf16,
+  fp8_e4m3,
+  fp8_e5m2,
+  int4,
+  mxfp8,
+  mxfp4,
+  mxint8
+};
 
 struct NumberFormatTraits {
   std::string_view name;
@@ -31,6 +41,7 @@ constexpr NumberFormatTraits number_format_row(NumberFormat format) {
     case NumberFormat::int4:     return {"int4",      4, DType::u8, true};
     case NumberFormat::mxfp8:    return {"mxfp8",     8, DType::u8, true};
     case NumberFormat::mxfp4:    return {"mxfp4",     4, DType::u8, true};
+    case NumberFormat::mxint8:   return {"mxint8",    8, DType::u8, true};
   }
   // clang-format on
   return {};

@@ -10,6 +10,7 @@
 #include "anesim/compiler/policy.hpp"
 #include "anesim/compiler/schedule/schedule_file.hpp"
 #include "anesim/compiler/transforms/fuse/fuse.hpp"
+#include "anesim/compiler/transforms/legalize/experts.hpp"
 #include "anesim/compiler/transforms/legalize/legalize.hpp"
 #include "anesim/compiler/transforms/legalize/matmul_to_conv.hpp"
 #include "anesim/compiler/transforms/legalize/place.hpp"
@@ -19,6 +20,7 @@
 #include "anesim/compiler/transforms/simplify/canonicalize.hpp"
 #include "anesim/compiler/transforms/simplify/clamp_masks.hpp"
 #include "anesim/compiler/transforms/simplify/recognize.hpp"
+#include "anesim/compiler/transforms/weights/cache_format.hpp"
 #include "anesim/compiler/transforms/weights/compress.hpp"
 #include "anesim/compiler/transforms/weights/number_formats.hpp"
 #include "anesim/compiler/views/choose_views.hpp"
@@ -53,6 +55,11 @@ std::list<Pass> built_in_passes() {
   // This precedes `legalize`, which would decompose the powers in a norm or an activation.
   optional("recognize", [](const Graph& graph, const PassContext& c) {
     return transforms::recognize(graph, c.remarks);
+  });
+
+  // This precedes `legalize`, which would send the gather to the host.
+  optional("experts", [](const Graph& graph, const PassContext& c) {
+    return transforms::route_experts(graph, c.remarks);
   });
 
   // This precedes `fuse`, so that decomposed operators are fused and host operators are not.
@@ -99,7 +106,11 @@ std::list<Pass> built_in_passes() {
     return rewrite_for_views(graph, c.remarks);
   });
 
-  // This comes last, so that no other pass has to know of the formats.
+  // These two come last, so that no other pass has to know of the formats.
+  required("kv-format", [](const Graph& graph, const PassContext& c) {
+    return transforms::cache_format(
+        graph, c.weights != nullptr ? c.weights->cache : NumberFormat::fp16, c.remarks);
+  });
   required("number-formats", [](const Graph& graph, const PassContext& c) {
     const WeightChoices none;
     return transforms::number_formats(graph, c.weights != nullptr ? *c.weights : none, c.target,

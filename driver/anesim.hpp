@@ -68,6 +68,19 @@ struct Options {
   /// A file into which a run writes each layer's loop nest and accesses.
   std::string mappings;
 
+  std::string kv_format = "fp16";
+  /// A generation's prompt is a length, or else token numbers with commas, for which it computes
+  /// values.
+  int64_t prompt_tokens = 0;
+  std::string tokens;
+  int64_t new_tokens = 0;
+  int64_t batch = 1;
+  /// The model that guesses `speculate` tokens ahead, and the chance that each guess is kept, which
+  /// is negative until it is set.
+  std::string draft;
+  int64_t speculate = 0;
+  double acceptance = -1;
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 

@@ -4,6 +4,7 @@
 #include "anesim/base/file.hpp"
 #include "anesim/base/hash.hpp"
 #include "anesim/base/npy.hpp"
+#include "anesim/compiler/frontend/hub/hub.hpp"
 #include "anesim/compiler/frontend/layer_table/layer_table.hpp"
 #include "anesim/compiler/frontend/onnx/import.hpp"
 #include "anesim/compiler/frontend/onnx/inputs.hpp"
@@ -17,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The first front end that recognises a file reads it.
-constexpr std::array kFrontEnds{&compiler::kLayerTableFrontEnd, &compiler::kOnnxFrontEnd};
+constexpr std::array kFrontEnds{&compiler::kHubFrontEnd, &compiler::kLayerTableFrontEnd,
+                                &compiler::kOnnxFrontEnd};
 
 compiler::LoadedModel load_file(const compiler::ModelFile& file) {
   if (isa::is_program_file(file.bytes.text()))
@@ -36,19 +38,25 @@ Model::Model(std::string name, std::uint64_t hash, compiler::LoadedModel loaded)
 
 Model Model::load(const std::string& name_or_path) {
   std::error_code ignored;
-  const fs::path path = name_or_path;
-  if (!fs::exists(path, ignored) || fs::is_directory(path, ignored)) {
-    const auto bytes = find_bundled("models", lower_case(name_or_path));
-    if (!bytes) {
-      refuse("no model '{}': it is neither a file nor one of the bundled models ({})", name_or_path,
-             join(bundled_names("models"), ", "));
-    }
-    return {name_or_path, hash_bytes(*bytes), load_file({{}, Storage::copy_of(*bytes)})};
+  fs::path path = name_or_path;
+  const bool is_folder = fs::is_directory(path, ignored);
+  if (is_folder) path /= "config.json";
+  if (!fs::exists(path, ignored)) {
+    const std::string name = lower_case(name_or_path);
+    if (const auto bytes = find_bundled("models", name))
+      return {name_or_path, hash_bytes(*bytes), load_file({{}, Storage::copy_of(*bytes)})};
+    if (const auto bytes = find_bundled("language_models", name))
+      return {name_or_path, hash_bytes(*bytes),
+              compiler::kHubFrontEnd.load({{}, Storage::copy_of(*bytes)})};
+    if (is_folder) refuse("no model '{}': it is a folder, and has no config.json", name_or_path);
+    refuse("no model '{}': it is neither a file nor one of the bundled models ({}, {})",
+           name_or_path, join(bundled_names("models"), ", "),
+           join(bundled_names("language_models"), ", "));
   }
   const Storage bytes = read_file(path);
   const std::uint64_t hash =
       fs::is_regular_file(path, ignored) ? hash_file(path) : hash_bytes(bytes.text());
-  return {name_or_path, hash, within(name_or_path, [&] { return load_file({path, bytes}); })};
+  return {name_or_path, hash, within(path.string(), [&] { return load_file({path, bytes}); })};
 }
 
 Model Model::from_bytes(const std::string& name, const Storage& onnx) {

@@ -1,4 +1,4 @@
-// A model as the user names it: an ONNX file, a layer table or a bundled model.
+// A model as the user names it: an ONNX file, a layer table, a hub folder or a bundled model.
 #pragma once
 
 #include <functional>
@@ -27,6 +27,11 @@ class Model {
   const std::vector<std::filesystem::path>& data_files() const { return loaded_.data_files; }
   bool has_open_shapes() const { return loaded_.has_open_shapes; }
   const compiler::ModelInterface& interface() const { return loaded_.interface; }
+
+  /// It is null unless the model is a hub folder's, or has the bundled sizes of one.
+  const compiler::hub::LanguageModel* language_model() const {
+    return loaded_.language_model.get();
+  }
 
   /// The file is read once, however often this is called.
   compiler::Graph import(const compiler::ImportOptions& options, compiler::Remarks& remarks) const;

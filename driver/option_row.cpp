@@ -109,15 +109,6 @@ std::string setting_key(const OptionRow& row, std::string_view entry = "") {
   return row.is_mapping() ? fmt::format("{}.{}", row.name, entry) : std::string(row.name);
 }
 
-bool has_default_value(const OptionRow& row, const Options& options) {
-  static const Options kDefaults;
-  // A list of one empty text is not the default, although it has the same text.
-  if (const auto* list = std::get_if<TextList Options::*>(&row.member))
-    return options.**list == kDefaults.**list;
-  return std::ranges::equal(row.settings(options), row.settings(kDefaults), {},
-                            &isa::Setting::value, &isa::Setting::value);
-}
-
 Settings echo_of(const OptionRow& row, const Options& options, const compiler::Graph& graph) {
   Settings settings;
   switch (row.echo) {
@@ -125,7 +116,7 @@ Settings echo_of(const OptionRow& row, const Options& options, const compiler::G
     case Echo::always: settings = row.settings(options); break;
     case Echo::unless_default:
       if (row.contents == nullptr) {
-        if (!has_default_value(row, options)) settings = row.settings(options);
+        if (!row.has_default_value(options)) settings = row.settings(options);
       } else if (const auto& text = options.*row.contents) {
         settings = row.settings(options);
         settings.at(0).value += fmt::format(" {:016x}", hash_bytes(*text));
@@ -182,6 +173,15 @@ std::string OptionRow::sweep_key() const { return job == JobPart::none ? "" : se
 
 void OptionRow::read(Options& options, const std::string& text, const std::string& entry) const {
   std::visit([&](auto pointer) { parse_option(options.*pointer, {*this, text, entry}); }, member);
+}
+
+bool OptionRow::has_default_value(const Options& options) const {
+  static const Options kDefaults;
+  // A list of one empty text is not the default, although it has the same text.
+  if (const auto* list = std::get_if<TextList Options::*>(&member))
+    return options.**list == kDefaults.**list;
+  return std::ranges::equal(settings(options), settings(kDefaults), {}, &isa::Setting::value,
+                            &isa::Setting::value);
 }
 
 Settings OptionRow::settings(const Options& options) const {

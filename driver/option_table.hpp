@@ -17,9 +17,9 @@
 namespace anesim {
 
 /// The commands that take options from the table.
-enum class OptionCommand { run, compile, check, verify, formats, targets };
+enum class OptionCommand { run, compile, check, verify, formats, targets, generate };
 constexpr auto enum_names(OptionCommand) {
-  return names("run", "compile", "check", "verify", "formats", "targets");
+  return names("run", "compile", "check", "verify", "formats", "targets", "generate");
 }
 
 /// The commands that compile a model.
@@ -123,6 +123,8 @@ struct OptionRow {
 
   /// Sets the option from text, or adds the named entry to a mapping. A list has commas.
   void read(Options& options, const std::string& text, const std::string& entry = "") const;
+
+  bool has_default_value(const Options& options) const;
 
   /// The option as keys and text that `read` takes back: one setting for each entry of a mapping,
   /// and none for a seed that is not set.

@@ -4,6 +4,7 @@
 #include "anesim/base/file.hpp"
 #include "anesim/compiler/emit/host_call.hpp"
 #include "anesim/compiler/ir/seeded.hpp"
+#include "anesim/compiler/transforms/weights/cache_format.hpp"
 #include "anesim/driver/log.hpp"
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/settings.hpp"
@@ -78,6 +79,8 @@ std::vector<std::unique_ptr<traces::Sink>> open_writers(const isa::Program& prog
 
 /// Writes the files that follow from the result alone.
 void write_tables(const traces::Result& result, const Options& options) {
+  if (options.mappings == "-")
+    refuse("--mappings takes a file; for standard output, give /dev/stdout");
   if (!options.mappings.empty()) write_file(options.mappings, traces::format_mappings(result));
   if (options.scalesim_reports.empty()) return;
   for (const auto& [name, text] : traces::scale_sim_reports(result))
@@ -157,6 +160,8 @@ compiler::WeightChoices weight_choices_of(const Options& options) {
   if (const NumberFormat format = activation_format_of(options);
       format != NumberFormat::fp16 && format != NumberFormat::int8)
     choices.model.activations = format;
+  choices.cache =
+      within("--kv-format", [&] { return compiler::parse_cache_format(options.kv_format); });
   return choices;
 }
 

@@ -3,10 +3,12 @@
 
 #include "anesim/base/bundled.hpp"
 #include "anesim/driver/option_table.hpp"
+#include "anesim/driver/runtime/generate.hpp"
 #include "anesim/driver/steps.hpp"
 #include "anesim/driver/verify.hpp"
 #include "anesim/isa/encoding/assembly.hpp"
 #include "anesim/traces/result/json.hpp"
+#include "anesim/traces/text/generation_summary.hpp"
 #include "anesim/traces/text/summary.hpp"
 #include "bindings.hpp"
 
@@ -81,9 +83,13 @@ void bind_options(nb::module_& module) {
   nb::class_<OptionRow>(module, "OptionRow")
       .def_prop_ro("type", [](const OptionRow& self) { return name_of(self.type()); })
       .def_prop_ro("least", [](const OptionRow& self) { return self.least.value_or(0); })
-      .def_prop_ro(
-          "only_for_run",
-          [](const OptionRow& self) { return self.commands == std::vector{OptionCommand::run}; })
+      .def_prop_ro("commands",
+                   [](const OptionRow& self) {
+                     std::vector<std::string> commands;
+                     for (const OptionCommand command : self.commands)
+                       commands.emplace_back(name_of(command));
+                     return commands;
+                   })
       .def_ro("for_programs", &OptionRow::for_programs)
       .def_ro("takes_number", &OptionRow::takes_number);
   module.def("option_rows", [rows] { return rows; });
@@ -113,6 +119,13 @@ void bind_model(nb::module_& module) {
       .def(
           "run",
           [](const Model& self, const Options& options) { return parts_of(run(self, options)); },
+          long_call)
+      .def(
+          "generate",
+          [](const Model& self, const Options& options) {
+            const traces::Generation generation = generate(self, options);
+            return std::pair(traces::format_json(generation), traces::format_summary(generation));
+          },
           long_call)
       .def(
           "verify",

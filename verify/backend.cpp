@@ -52,25 +52,35 @@ class KernelBackend final : public Backend {
     if (node.size() == 0) return {stored_dtype(node), node.shape()};
     std::vector<Tensor> arguments;
     for (const compiler::NodeId id : node.arguments())
-      arguments.push_back(as_stored(graph[id], inputs[arguments.size()]));
+      arguments.push_back(is_routed(node) && arguments.size() == 2
+                              ? inputs[2]
+                              : as_stored(graph[id], inputs[arguments.size()]));
     if (is_copy(node.op)) return copy(node, arguments);
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (compiler::is_8_bit(arguments[i].dtype()))
         arguments[i] = real_values(arguments[i], node.reading_of(i));
     }
 
-    NodeJob lowered(node, arguments, tables_);
-    lowered.add_epilogue(inputs.subspan(arguments.size()));
+    // The array multiplies fp16 values, so scaled integers are rounded to those.
+    if (is_product(node.op) && node.reading_of(1).scale != 1)
+      arguments[1] = arguments[1].cast(DType::f16);
+
+    const Tensors coefficients = inputs.subspan(arguments.size());
+    const auto [plain, operands] =
+        is_routed(node) ? without_routing(node, arguments) : std::pair(node, arguments);
+    NodeJob lowered(plain, operands, tables_);
+    lowered.add_epilogue(coefficients);
     lowered.set_numerics(numerics_);
     refusing([&] { runner_->run(lowered.job(), lowered.out()); });
+    const Tensor result = lowered.result().reshape(node.inner_shape());
     const Shape& order = node.epilogue.transpose;
-    return as_stored(node, order.empty() ? lowered.result() : lowered.result().transpose(order));
+    return as_stored(node, order.empty() ? result : result.transpose(order));
   }
 
   std::optional<Tensor> library_product(const Node& node, Tensors inputs) override {
     const bool has_window = node.op == Op::conv && !is_channels_last(node);
     if ((node.op != Op::conv && node.op != Op::matmul) || (has_window && node.rank() > 4) ||
-        !runner_->has_libraries())
+        is_routed(node) || !runner_->has_libraries())
       return std::nullopt;
     const NodeJob lowered(node, inputs.first(2), tables_);
     if (!refusing([&] { return runner_->library_product(lowered.job(), lowered.out()); }))
@@ -80,7 +90,7 @@ class KernelBackend final : public Backend {
 
  private:
   Tensor copy(Node node, Tensors arguments) const {
-    const DType dtype = traits_of(node.stored.format).dtype;
+    const DType dtype = node.stored.in_blocks() ? DType::f32 : traits_of(node.stored.format).dtype;
     if (node.op == Op::cast) return arguments[0].cast(dtype);
     if (compiler::is_8_bit(node.type.dtype)) return compiler::evaluate_node(node, arguments);
     node.type.dtype = dtype;

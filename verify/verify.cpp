@@ -162,8 +162,10 @@ class Verifier {
 
   void check_exactness() {
     std::vector<Tensor> stored;
+    // Blocks are made from fp16 by each node that reads them.
     for (const isa::Binding& input : program_.inputs)
-      stored.push_back(isa::converted(input, evidence_.inputs[stored.size()]).cast(input.stored));
+      stored.push_back(isa::converted(input, evidence_.inputs[stored.size()])
+                           .cast(input.blocks.present() ? DType::f16 : input.stored));
     const auto outputs = compiler::walk_graph(
         graph_, stored, [&](NodeId id, Tensors arguments) { return check_node(id, arguments); });
     for (std::size_t i = 0; i < outputs.size(); ++i) {

@@ -19,6 +19,16 @@ class ChunkWriter {
   void add_chunks(isa::Task& task, const StoredWeights& weights, const std::string& name);
 
  private:
+  class Encoder;
+
+  /// Both add to the operand's chunks and to the constant's size, and return the new bytes.
+  std::string add_shared_chunks(isa::Task& task, isa::Operand& operand,
+                                const StoredWeights& weights, isa::Constant& constant);
+  /// Every expert gets the same layout, in which a chunk is as large as any expert's for that tile.
+  std::string add_expert_chunks(isa::Task& task, isa::Operand& operand,
+                                const StoredWeights& weights, isa::Constant& constant);
+  void count(const isa::Chunk& chunk, const isa::Task& task, const StoredWeights& weights);
+
   /// The origin and the extent of a box of weights.
   using BoxKey = std::pair<isa::Dims, isa::Dims>;
 

@@ -46,6 +46,9 @@ class Emitter {
     for (const State& state : graph_.states)
       program_.inputs[state.input].keeper = program_.outputs[state.output].keeper =
           isa::Keeper::engine;
+    for (const Layer& layer : network_.layers) {
+      if (layer.route) program_.routes.push_back(bind(*layer.route));
+    }
     describe_layers();
     first_tasks_ = emit_tasks(network_, schedule_, program_, weights);
     group_of_ = schedule_.group_of_layers();
@@ -61,9 +64,15 @@ class Emitter {
   isa::Binding bind(const Binding& binding) const {
     const Node& node = graph_[binding.node];
     const Layout layout = network_.layout(binding.buffer, Space::dram);
-    return {node.name,    node.type.dtype,
-            layout.dtype, schedule_.buffers[binding.buffer].dram,
-            node.shape(), layout.strides(graph_[binding.laid_out_as].shape())};
+    isa::Binding bound{node.name,    node.type.dtype,
+                       layout.dtype, schedule_.buffers[binding.buffer].dram,
+                       node.shape(), layout.strides(stored_shape(graph_[binding.laid_out_as]))};
+    const Shape& whole = graph_[binding.laid_out_as].shape();
+    for (int64_t axis = node.rank() - 1, rest = binding.offset; rest > 0; rest /= whole[axis--])
+      bound.address =
+          bound.address + Bytes(rest % whole[axis] * bound.strides[axis] * size_of(layout.dtype));
+    if (node.stored.in_blocks()) bound.blocks = {node.stored.format, node.stored.axis};
+    return bound;
   }
 
   void add_call(const Layer& layer) {
@@ -110,6 +119,9 @@ class Emitter {
           if (network_.buffers[buffer].kind == Buffer::Kind::constant)
             program_.layers.back().weight_bytes += network_.dense_size(buffer);
         }
+        if (Bytes& bytes = program_.layers.back().weight_bytes; layer.task.is_routed())
+          bytes =
+              Bytes(bytes.count / layer.task.routing.experts * layer.task.region.extent[isa::kG]);
         if (layer.task.form() == isa::Form::conv)
           describe_weights(graph_[layer.node], program_.layers.back());
         if (layer.on_host()) add_call(layer);

@@ -41,7 +41,7 @@ std::vector<isa::Box> task_parts(const Network& network, int layer, const isa::T
   const isa::Target::Tasks& rules = network.target.tasks;
   const Node& node = network.graph[network.layers[layer].node];
   const isa::Dims& extent = task.region.extent;
-  if (!is_matrix_product(node)) return {task.region};
+  if (!is_matrix_product(node) || is_routed(node)) return {task.region};
   const bool is_helper = task.purpose == isa::Purpose::helper;
   if (extent[kG] > 1) {
     // One task can stage all the heads, unless they are interleaved in each row, as queries are.

@@ -13,6 +13,10 @@
 
 namespace anesim::compiler {
 
+namespace hub {
+struct LanguageModel;
+}  // namespace hub
+
 struct ImportOptions {
   std::map<std::string, int64_t> dims;
   std::map<std::string, Shape> shapes;
@@ -49,6 +53,8 @@ struct LoadedModel {
   std::vector<std::filesystem::path> data_files;  ///< Other files that hold its weights.
   bool has_open_shapes = false;
   ModelInterface interface;
+  /// It is set for a model that can generate tokens.
+  std::shared_ptr<const hub::LanguageModel> language_model;
 };
 
 struct FrontEnd {

@@ -26,7 +26,7 @@ constexpr std::string_view kUnpack = "unpack it, and give the model that is in i
 constexpr auto kOtherFormats = std::to_array<OtherFormat>({
   {"a TensorFlow Lite model", ".tflite", 4, "TFL3", "", "convert it with 'python -m tf2onnx.convert --tflite FILE --output model.onnx'"},
   {"a GGUF file of weights", ".gguf", 0, "GGUF", "", kFromHub},
-  {"a safetensors file of weights", ".safetensors", 8, "{\"", "", kFromHub},
+  {"a safetensors file of weights", ".safetensors", 8, "{\"", "", "give the folder that has it and its config.json"},
   {"a PyTorch checkpoint", ".pt .pth .pt2 .ckpt", 0, kZip, "data.pkl", kFromTorch},
   {"a Python pickle, such as an older PyTorch checkpoint", ".pkl .pickle", 0, "\x80\x02", "", kFromTorch},
   {"an ExecuTorch program", ".pte", 4, "ET12", "", kFromTorch},
@@ -40,7 +40,6 @@ constexpr auto kOtherFormats = std::to_array<OtherFormat>({
   {"a NumPy array", ".npy .npz", 0, "\x93NUMPY", "", "give a model first, and an array with --input NAME=FILE"},
   {"a web page", ".html .htm", 0, "<!DOCTYPE html", "", "download the raw file and not the page that shows it"},
   {"a YAML file", ".yaml .yml", 0, "", "", "give a target with --target, and a sweep to 'anesim sweep'"},
-  {"a JSON file", ".json", 0, "", "", "give an ONNX file or a layer table"},
   {"a zip archive", ".zip", 0, kZip, "", kUnpack},
   {"a compressed archive", ".gz .tgz .xz .bz2 .tar", 0, "\x1f\x8b", "", kUnpack},
 });

@@ -193,12 +193,22 @@ Tensor eval::conv(const Node& node, Tensors in) {
   });
 }
 
-Type infer::matmul(const Node& /*node*/, Types in) {
+/// A third argument makes it a routed product. The first is then `[groups, rows, depth]`, the
+/// second a stack of matrices, and the third has the index of a matrix for each `rows_per_choice`
+/// rows.
+Type infer::matmul(const Node& node, Types in) {
   const Shape& a = in[0]->shape;
   const Shape& b = in[1]->shape;
   need_alike(*in[0], *in[1]);
   if (a.size() < 2 || b.size() < 2 || a.back() != b[b.size() - 2]) {
     refuse("{} and {} cannot be multiplied", format_shape(a), format_shape(b));
+  }
+  if (in.size() > 2) {
+    need_indices(*in[2]);
+    if (a.size() != 3 || b.size() != 3 || a[0] > b[0] || element_count(in[2]->shape) == 0 ||
+        node.attrs.integer("rows_per_choice") < 1)
+      refuse("{} cannot be routed to {}", format_shape(a), format_shape(b));
+    return {in[0]->dtype, {a[0], a[1], b[2]}};
   }
   Shape shape = broadcast_shapes({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2});
   shape.insert(shape.end(), {a[a.size() - 2], b.back()});
@@ -206,7 +216,29 @@ Type infer::matmul(const Node& /*node*/, Types in) {
 }
 
 Tensor eval::matmul(const Node& node, Tensors in) {
-  return batched_product(in[0], in[1], node.inner_shape());
+  if (!is_routed(node)) return batched_product(in[0], in[1], node.inner_shape());
+  const auto [plain, operands] = without_routing(node, in);
+  return batched_product(operands[0], operands[1], plain.inner_shape()).reshape(node.inner_shape());
+}
+
+std::pair<Node, std::vector<Tensor>> without_routing(const Node& product, Tensors in) {
+  const Shape out = product.inner_shape();
+  const Shape choices = in[2].to_vector<int64_t>();
+  Shape each(out[0] * out[1]);
+  for (int64_t row = 0; row < std::ssize(each); ++row)
+    each[row] =
+        choices[std::min(row / product.attrs.integer("rows_per_choice"), std::ssize(choices) - 1)];
+  const int64_t depth = in[0].shape()[2];
+  const Node gather{.op = Op::gather,
+                    .attrs = {{"axis", 0}},
+                    .type = {in[1].dtype(), {out[0], out[1], depth, out[2]}}};
+  Node plain = product;
+  plain.inputs.erase(plain.inputs.begin() + 2);
+  plain.epilogue.transpose.clear();
+  plain.type.shape = {out[0], out[1], 1, out[2]};
+  return {plain,
+          {in[0].reshape({out[0], out[1], 1, depth}),
+           eval::gather(gather, std::array{in[1], Tensor::of({out[0], out[1]}, each)})}};
 }
 
 /// `kernel` is the window's size. `counted` says how many of the padded elements, before and then

@@ -101,7 +101,7 @@ constexpr OpTraits op_row(Op op) {
     case Op::input:           return {"input",           0, 0, source,       native,    "", infer::declared, nullptr};
     case Op::constant:        return {"constant",        0, 0, source,       native,    "", infer::declared, eval::constant};
     case Op::conv:            return {"conv",            2, 2, product,      native,    "groups strides dilations pads channels_last integer", infer::conv, eval::conv};
-    case Op::matmul:          return {"matmul",          2, 2, product,      native,    "integer", infer::matmul, eval::matmul};
+    case Op::matmul:          return {"matmul",          2, 3, product,      native,    "integer rows_per_choice", infer::matmul, eval::matmul};
     case Op::pool:            return {"pool",            1, 1, pool,         native,    "fn kernel strides dilations pads counted", infer::pool, eval::pool};
     case Op::unary:           return {"unary",           1, 1, elementwise,  native,    "fn alpha beta", infer::unary, eval::unary};
     case Op::binary:          return {"binary",          2, 2, elementwise,  native,    "fn", infer::binary, eval::binary};

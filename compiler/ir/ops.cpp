@@ -26,7 +26,7 @@ void check_quantisation(const Graph& graph, const Node& node) {
   for (std::size_t i = 0; i < node.dequantise.size(); ++i) {
     const DType dtype = graph[node.inputs[i]].type.dtype;
     if (is_8_bit(dtype)) check_affine(node.dequantise[i], dtype);
-    if (product && node.dequantise[i].scale != 1)
+    if (product && node.dequantise[i].scale != 1 && (i == 0 || node.sums_integers()))
       refuse("a product reads codes with a scale of 1; its gain holds the scales");
   }
   if (node.sums_integers() && !(product && is_8_bit(graph[node.inputs[0]].type.dtype)))

@@ -46,6 +46,14 @@ inline bool reads_quantised(const Node& node, std::size_t argument, DType dtype)
   return is_8_bit(dtype) && (argument < node.dequantise.size() || node.sums_integers());
 }
 
+/// Whether the node is a product whose third argument chooses the weights of each row.
+inline bool is_routed(const Node& node) {
+  return node.op == Op::matmul && node.arguments().size() > 2;
+}
+
+/// The same sums as a plain product and its two operands, in which each row is a matrix of its own.
+std::pair<Node, std::vector<Tensor>> without_routing(const Node& product, Tensors in);
+
 inline bool is_channels_last(const Node& conv) { return conv.attrs.has("channels_last"); }
 
 /// Whether the node is a matrix product, or the convolution that `matmul-to-conv` made of one.

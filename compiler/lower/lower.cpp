@@ -94,11 +94,15 @@ class Lowering {
   Binding bind(NodeId id) {
     const NodeId owner = storage_.map[id].patches().front().buffer;
     const Binding binding{buffer_of(owner, std::nullopt), id,
-                          storage_.shares_state[id] ? owner : id};
+                          storage_.shares_state[id] ? owner : id,
+                          storage_.map[id].patches().front().offset};
     Buffer& buffer = network_.buffers[binding.buffer];
     buffer.needs_dram = true;
     if (storage_.shares_state[id]) buffer.kind = Buffer::Kind::input;
-    if (!has_rows(graph_[binding.laid_out_as].shape(), buffer.shape)) drop_padding(buffer);
+    // The short rows of a narrow format would lose much of their saving to padding.
+    if (graph_[id].stored.in_blocks() || is_fp8(stored_dtype(graph_[id])) ||
+        !has_rows(graph_[binding.laid_out_as].shape(), buffer.shape))
+      drop_padding(buffer);
     return binding;
   }
 
@@ -113,24 +117,43 @@ class Lowering {
     return isa::unit_model(layer.task, network_.target).staging_space(role, network_.target);
   }
 
+  /// Only a KV cache has views of its blocks, and they keep the axis of the blocks whole.
+  void view_blocks(LayerOperand& operand, const IndexMap& values) const {
+    const auto blocked = [&](NodeId owner) {
+      const Node& node = graph_[owner];
+      return Factor{node.shape()[node.stored.axis], dense_strides(node.shape())[node.stored.axis]};
+    };
+    const Patch& first = values.patches().front();
+    const Factor axis = blocked(first.buffer);
+    operand.blocks = {graph_[first.buffer].stored.format,
+                      std::ranges::find(first.axes, Factors{axis}) - first.axes.begin()};
+    expect(operand.blocks.axis < isa::kAxes, "a view cuts through blocks");
+    operand.map = values.with_axis_resized(
+        operand.blocks.axis, packed_length(operand.blocks.format, axis.size), blocked);
+  }
+
   void add_operand(Layer& layer, Role role, const IndexMap& stored) {
     AxisMapping mapping = axis_mapping_of(graph_, graph_[layer.node], role);
     LayerOperand operand{role};
-    // A tensor in blocks is never a view, nor is any view made of it.
-    if (const NodeId owner = stored.patches().front().buffer; graph_[owner].stored.in_blocks()) {
+    const NodeId owner = stored.patches().front().buffer;
+    if (!graph_[owner].stored.in_blocks()) {
+      operand.map = mapping(stored);
+    } else if (stored == IndexMap(owner, graph_[owner].shape())) {
       operand.blocks = {graph_[owner].stored.format, mapping.count_bytes_of(graph_[owner])};
       operand.map = mapping(IndexMap(owner, stored_shape(graph_[owner])));
     } else {
-      operand.map = mapping(stored);
+      view_blocks(operand, mapping(stored));
     }
+    if (role == Role::kernel && layer.task.is_routed())
+      operand.map = operand.map.slice(0, 0, graph_[layer.node].inner_shape()[0]);
     operand.in_weight_memory = staging_space(layer, role) == isa::Space::kernel;
     const isa::Form form = layer.task.form();
     const bool broadcasts = role == Role::in0 ? form == isa::Form::elementwise
                                               : role != Role::kernel && role != Role::out;
     if (broadcasts) operand.map = operand.map.without_repeats();
-    operand.map.renumber_buffers([&](NodeId owner) {
+    operand.map.renumber_buffers([&](NodeId each) {
       const bool wide = role == Role::gain || role == Role::offset;
-      return buffer_of(owner, wide ? DType::f32 : stored_dtype(graph_[owner]));
+      return buffer_of(each, wide ? DType::f32 : stored_dtype(graph_[each]));
     });
     for (const Patch& patch : operand.map.patches()) {
       Buffer& buffer = network_.buffers[patch.buffer];
@@ -149,8 +172,12 @@ class Lowering {
                          axis_mapping_of(graph_, node, Role::kernel).dims, 1};
     encoded.staging.space = staging_space(layer, Role::kernel);
     encoded.format = weights.format.name();
-    encoded.chunks = {
-        {Address(0), weights.size.bytes, isa::volume(encoded.shape), weights.size.values}};
+    isa::EncodedSize size = weights.size;
+    if (const int64_t experts = layer.task.routing.experts; experts > 0) {
+      const int64_t groups = encoded.shape[0] = node.inner_shape()[0];
+      size = {Bytes(size.bytes.count / experts * groups), size.values / experts * groups};
+    }
+    encoded.chunks = {{Address(0), size.bytes, isa::volume(encoded.shape), size.values}};
     layer.encoded_weights = std::move(encoded);
     if (weights.is_sparse()) layer.task.products.density = static_cast<float>(weights.density);
   }
@@ -161,8 +188,10 @@ class Lowering {
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const Role role = role_of(node, i);
       const Node& input = graph_[node.inputs[i]];
-      if ((role == Role::gain || role == Role::offset) && input.size() == 1 &&
-          input.constant.is_known()) {
+      if (is_routed(node) && i == 2) {
+        layer.route = bind(node.inputs[i]);
+      } else if ((role == Role::gain || role == Role::offset) && input.size() == 1 &&
+                 input.constant.is_known()) {
         // A known scalar fits in the descriptor, and needs no operand.
         (role == Role::gain ? layer.task.epilogue.gain : layer.task.epilogue.offset) =
             input.constant.value().to_vector<float>()[0];
@@ -175,9 +204,19 @@ class Lowering {
     }
   }
 
+  /// Compressed weights get their stride once they are encoded.
+  isa::Routing routing_of(const Node& product) {
+    const Node& stack = graph_[product.inputs[1]];
+    const int64_t experts = stack.shape()[0];
+    return {experts,
+            Bytes(element_count(stored_shape(stack)) / experts * size_of(stored_dtype(stack))),
+            routes_++, product.attrs.integer("rows_per_choice")};
+  }
+
   Layer engine_layer(NodeId id) {
     const Node& node = graph_[id];
     Layer layer{id, {.op = opcode_of(node, network_.target)}};
+    if (is_routed(node)) layer.task.routing = routing_of(node);
     add_inputs(layer);
     add_operand(layer, Role::out, storage_.map[id]);
 
@@ -219,6 +258,7 @@ class Lowering {
   Network network_;
   std::map<std::pair<NodeId, DType>, int> buffer_ids_;
   std::map<std::string, int> name_counts_;
+  int64_t routes_ = 0;
 };
 
 }  // namespace

@@ -16,6 +16,7 @@ std::vector<int> buffers_of(const Layer& layer, bool written) {
   for (const Binding& binding : layer.bindings) {
     if ((&binding == &layer.bindings.back()) == written) add_once(found, binding.buffer);
   }
+  if (layer.route && !written) add_once(found, layer.route->buffer);
   return found;
 }
 

@@ -55,6 +55,8 @@ struct Binding {
   /// The node whose shape gives the strides. It is `node`, except for the old value of a state that
   /// is updated in place, which has the strides of the new value.
   NodeId laid_out_as = 0;
+  int64_t offset =
+      0;  ///< Its first element among that node's, which is not 0 for a sliding window.
 };
 
 /// A node that does work, on the engine or on the host.
@@ -67,6 +69,7 @@ struct Layer {
 
   /// Compressed weights have no buffer, so they are here and not among the `operands`.
   std::optional<isa::Operand> encoded_weights;
+  std::optional<Binding> route;  ///< The choices of a routed product.
 
   bool on_host() const { return task.op == isa::Opcode::host; }
   const LayerOperand& output() const { return operands.back(); }

@@ -52,7 +52,8 @@ std::optional<Opcode> pool_opcode(ReduceFn fn) {
 }
 
 std::optional<Opcode> find_opcode(const Node& node) {
-  if (is_copy(node.op)) return Opcode::copy;
+  // A copy task has no notion of blocks, and making them again changes nothing.
+  if (is_copy(node.op)) return node.stored.in_blocks() ? Opcode::identity : Opcode::copy;
   switch (node.op) {
     case Op::conv:
     case Op::matmul: return Opcode::conv;

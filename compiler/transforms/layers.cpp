@@ -61,6 +61,14 @@ NumberFormat arithmetic_of(const Graph& graph, const Node& product) {
   return traits_of(right).bits > traits_of(left).bits ? right : left;
 }
 
+Attrs without_slice_hazard(const Attrs& attrs) {
+  Attrs kept;
+  for (const Attr& attr : attrs) {
+    if (attr.name != "width_offset") kept.set(attr);
+  }
+  return kept;
+}
+
 int64_t weight_channel_axis(const Builder& b, const Node& product) {
   return product.op == Op::conv ? 0 : b.rank(product.inputs[1]) - 1;
 }

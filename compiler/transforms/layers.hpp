@@ -37,6 +37,10 @@ std::optional<Affine> affine_of(const Builder& b, const Node& node);
 /// The format whose rate and energy a product has, which is that of its wider operand.
 NumberFormat arithmetic_of(const Graph& graph, const Node& product);
 
+/// The attributes of a copy that is not of fp16, which is all that overflows in the engine's
+/// slices.
+Attrs without_slice_hazard(const Attrs& attrs);
+
 /// The axis of the output channels in the weights of a convolution or a matrix product.
 int64_t weight_channel_axis(const Builder& b, const Node& product);
 

@@ -293,7 +293,7 @@ class ViewSelector {
 
   void update_state_in_place(const State& state) {
     const NodeId old = graph_.inputs[state.input];
-    const NodeId updated = graph_.outputs[state.output].node;
+    const NodeId updated = all_rows_of(graph_, state);
     const std::vector<std::string> names{graph_[old].name, graph_.outputs[state.output].name};
     Opportunity edges;
     if (const std::string obstacle = plan_state_update(old, updated, edges); !obstacle.empty()) {
@@ -304,6 +304,10 @@ class ViewSelector {
     const int64_t axis = graph_[updated].attrs.integer("axis");
     storage_.map[old] = storage_.map[updated].slice(axis, 0, graph_[old].shape()[axis]);
     storage_.elided[updated] = storage_.shares_state[old] = true;
+    if (const NodeId window = graph_.outputs[state.output].node; window != updated) {
+      edges.push_back({window, window});
+      storage_.shares_state[window] = needs_own_buffer_[updated] = true;
+    }
     for (const ViewEdge& edge : edges) {
       edges_[edge.view] = edge;
       storage_.elided[edge.copy] = true;

@@ -213,6 +213,26 @@ IndexMap IndexMap::expand(const Shape& shape) const {
   return result;
 }
 
+IndexMap IndexMap::with_axis_resized(int64_t axis, int64_t length,
+                                     const std::function<Factor(int buffer)>& replaced) const {
+  IndexMap resized = *this;
+  resized.shape_[axis] = length;
+  for (Patch& patch : resized.patches_) {
+    const Factor old = replaced(patch.buffer);
+    expect(patch.axes[axis] == Factors{old}, "the map cuts the axis that is resized");
+    const int64_t span = old.size * old.stride;
+    const auto moved = [&](int64_t distance) {
+      return distance / span * length * old.stride + distance % span;
+    };
+    patch.offset = moved(patch.offset);
+    for (Factors& factors : patch.axes) {
+      for (Factor& factor : factors) factor.stride = moved(factor.stride);
+    }
+    patch.axes[axis] = {{length, old.stride}};
+  }
+  return resized;
+}
+
 IndexMap IndexMap::cropped() const {
   IndexMap result = *this;
   for (Patch& patch : result.patches_) patch.cropped = true;

@@ -20,6 +20,7 @@
 // [(2, 1), (4, 6)] at offset 3.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -90,6 +91,11 @@ class IndexMap {
 
   /// Undoes `expand`: each axis that only repeats the same elements shrinks to length 1.
   IndexMap without_repeats() const;
+
+  /// The map after each buffer's axis has been replaced by one of `length` elements. `replaced`
+  /// gives that axis of a buffer as a factor, and it must be the whole of this map's `axis`.
+  IndexMap with_axis_resized(int64_t axis, int64_t length,
+                             const std::function<Factor(int buffer)>& replaced) const;
 
   template <class Renumber>
   void renumber_buffers(Renumber renumber) {

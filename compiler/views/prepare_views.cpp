@@ -1,5 +1,7 @@
 #include "anesim/compiler/views/prepare_views.hpp"
 
+#include <set>
+
 #include "anesim/compiler/ir/builder.hpp"
 #include "anesim/compiler/transforms/layers.hpp"
 #include "anesim/compiler/views/storage_map.hpp"
@@ -62,14 +64,39 @@ NodeId concat_of_copies(Builder& b, Node concat, const std::vector<bool>& needs_
   return b.append(std::move(concat));
 }
 
+/// A sliding window may drop its oldest rows before it appends or after. Only the second spelling
+/// leaves the old rows in their places.
+Graph with_windows_as_slices(const Graph& graph) {
+  std::set<NodeId> windows;
+  for (const State& state : graph.states) {
+    const NodeId id = graph.outputs[state.output].node;
+    if (graph[id].op != Op::concat || graph[id].on_host) continue;
+    const Node& kept = graph[graph[id].inputs[0]];
+    if (drops_first_rows(graph, kept, graph[id].attrs.integer("axis")) &&
+        kept.inputs[0] == graph.inputs[state.input])
+      windows.insert(id);
+  }
+  if (windows.empty()) return graph;
+  return rewrite(graph, [&](Builder& b, Node node, NodeId id) -> std::optional<NodeId> {
+    if (!windows.contains(id)) return std::nullopt;
+    const int64_t axis = node.attrs.integer("axis");
+    const int64_t dropped = b[node.inputs[0]].attrs.integer("start");
+    node.inputs[0] = b[node.inputs[0]].inputs[0];
+    return b.slice(b.concat(node.inputs, axis), axis, dropped, node.shape()[axis]);
+  });
+}
+
 }  // namespace
 
-Graph rewrite_for_views(const Graph& graph, Remarks& remarks) {
+Graph rewrite_for_views(const Graph& given, Remarks& remarks) {
+  const Graph graph = with_windows_as_slices(given);
   std::vector<bool> is_output(graph.nodes.size());
   for (const Output& output : graph.outputs) is_output[output.node] = true;
   std::vector<NodeId> old_state(graph.nodes.size(), -1);
-  for (const State& state : graph.states)
-    old_state[graph.outputs[state.output].node] = graph.inputs[state.input];
+  for (const State& state : graph.states) {
+    old_state[all_rows_of(graph, state)] = graph.inputs[state.input];
+    is_output[all_rows_of(graph, state)] = true;
+  }
 
   return rewrite(graph, [&](Builder& b, const Node& node, NodeId id) -> std::optional<NodeId> {
     if (node.on_host) return std::nullopt;

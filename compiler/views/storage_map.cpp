@@ -65,6 +65,24 @@ IndexMap map_of_input(const Graph& graph, const Node& node, std::size_t index,
   return result.slice(axis, start, graph[node.inputs[index]].shape()[axis]);
 }
 
+NodeId all_rows_of(const Graph& graph, const State& state) {
+  const NodeId updated = graph.outputs[state.output].node;
+  if (graph[updated].op != Op::slice || graph[updated].on_host) return updated;
+  const NodeId all = graph[updated].inputs[0];
+  const bool slides = graph[all].op == Op::concat &&
+                      drops_first_rows(graph, graph[updated], graph[all].attrs.integer("axis")) &&
+                      std::ranges::count(graph.outputs, all, &Output::node) == 0;
+  return slides ? all : updated;
+}
+
+bool drops_first_rows(const Graph& graph, const Node& node, int64_t axis) {
+  if (node.op != Op::slice) return false;
+  const int64_t kept = node.shape()[axis];
+  return node.attrs == Attrs{{"axis", axis},
+                             {"start", graph[node.inputs[0]].shape()[axis] - kept},
+                             {"count", kept}};
+}
+
 bool is_contiguous_view(const Graph& graph, const Node& node) {
   return (node.op == Op::reshape && !node.attrs.has("copy")) || is_exact_cast(graph, node);
 }

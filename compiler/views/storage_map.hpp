@@ -18,12 +18,19 @@ struct StorageMap {
   std::vector<bool> elided;
 
   /// Whether the node is the old value of a state that is updated in place. Its storage is then the
-  /// leading part of the new value's.
+  /// leading part of the new value's. The new value of a sliding window shares that storage too.
   std::vector<bool> shares_state;
 };
 
 /// Whether the node has its input's elements in the same order, so that it never needs a copy.
 bool is_contiguous_view(const Graph& graph, const Node& node);
+
+/// Whether the node is a slice that keeps the last rows of its input along `axis`.
+bool drops_first_rows(const Graph& graph, const Node& node, int64_t axis);
+
+/// The node that holds all the rows of a state. It is the new value, unless that is a sliding
+/// window: the last rows of a concat.
+NodeId all_rows_of(const Graph& graph, const State& state);
 
 /// The map of a copy's result if it is left as a view of its inputs. A copy is any node for which
 /// `is_copy` holds.

@@ -1,5 +1,6 @@
 #include "anesim/compiler/views/view_cost.hpp"
 
+#include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/views/axis_mapping.hpp"
 #include "anesim/compiler/views/layout.hpp"
 #include "anesim/isa/cost/cost.hpp"
@@ -46,7 +47,8 @@ Bytes access_cost(const Graph& graph, NodeId id, const StorageMap& storage,
   Bytes cost = operand_cost(graph, node, isa::Role::out, storage.map[id], target);
   if (is_copy(node.op))
     return cost + operand_cost(graph, node, isa::Role::in0, map_of_result(node, storage), target);
-  for (std::size_t i = 0; i < node.arguments().size(); ++i) {
+  // The choices of a routed product are read by the host.
+  for (std::size_t i = 0; i < (is_routed(node) ? 2 : node.arguments().size()); ++i) {
     if (graph[node.inputs[i]].op != Op::constant)
       cost += operand_cost(graph, node, role_of(node, i), storage.map[node.inputs[i]], target);
   }

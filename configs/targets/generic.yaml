@@ -15,7 +15,7 @@ engine:
   accumulator_memory: 256KiB
   task_overhead: 0
   task_window: 8
-  formats: [fp16, int8, bf16, fp8-e4m3, fp8-e5m2, int4, mxfp8, mxfp4]
+  formats: [fp16, int8, bf16, fp8-e4m3, fp8-e5m2, int4, mxfp8, mxfp4, mxint8]
   int8_rate: 2                 # a format of half the bits has twice the rate
   bf16_rate: 1
   fp8_rate: 2

@@ -3,6 +3,7 @@ extends: h13
 
 engine.clock: 1.34GHz                            # assumed, from the rated TOPS
 dram.bandwidth: 34.1GB/s                         # published in the trade press: the peak
+dram.installed: 4GiB                             # assumed: the least that it is sold with
 cache.size: 16MiB                                # published in the trade press
 cache.bandwidth: 84.9GB/s                        # fitted in 50GB/s..150GB/s
 host.copy_in_bandwidth: 2GB/s                    # fitted in 2GB/s..60GB/s

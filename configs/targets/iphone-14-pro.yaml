@@ -2,6 +2,7 @@
 extends: h15
 
 dram.bandwidth: 51.2GB/s                         # published in the trade press: the peak
+dram.installed: 6GiB                             # assumed: the least that it is sold with
 cache.size: 24MiB                                # published in the trade press
 cache.bandwidth: 119GB/s                         # fitted in 50GB/s..200GB/s
 dram.tile_efficiency: 0.296                      # fitted in 0.2..1

@@ -3,6 +3,7 @@ extends: h16
 
 engine.clock: 2.14GHz                            # assumed, from the rated TOPS
 dram.bandwidth: 51.2GB/s                         # published in the trade press: the peak
+dram.installed: 8GiB                             # assumed: the least that it is sold with
 cache.size: 24MiB                                # assumed: that of A16
 cache.bandwidth: 173GB/s                         # fitted in 50GB/s..200GB/s
 dram.tile_efficiency: 0.267                      # fitted in 0.2..1

@@ -1,6 +1,7 @@
 # Apple M1 Max, and one engine of an M1 Ultra.
 extends: h13
 
+dram.installed: 32GiB                            # assumed: the least that it is sold with
 cache.size: 48MiB                                # assumed
 
 # Written by scripts/silicon/calibrate.py, for each result's confidence.

@@ -1,6 +1,7 @@
 # Apple M2 Max.
 extends: h14
 
+dram.installed: 32GiB                            # assumed: the least that it is sold with
 cache.size: 48MiB                                # assumed
 host.copy_out_bandwidth: 5.93GB/s                # fitted in 2GB/s..60GB/s
 energy.mac_pj: 1.46                              # fitted in 0.2..4

@@ -1,6 +1,7 @@
 # Apple M2 Pro. Its measurements copy too little to tell the two copy rates apart, so one is inherited.
 extends: h14
 
+dram.installed: 16GiB                            # assumed: the least that it is sold with
 cache.size: 24MiB                                # assumed
 host.copy_out_bandwidth: 53.9GB/s                # fitted in 2GB/s..60GB/s
 energy.mac_pj: 0.446                             # fitted in 0.2..4

@@ -1,6 +1,7 @@
 # Apple M4 Max.
 extends: h16
 
+dram.installed: 36GiB                            # assumed: the least that it is sold with
 cache.size: 48MiB                                # assumed
 host.copy_in_bandwidth: 31.5GB/s                 # fitted in 2GB/s..60GB/s
 host.copy_out_bandwidth: 26.7GB/s                # fitted in 2GB/s..60GB/s

@@ -1,6 +1,7 @@
 # Apple M4 Pro.
 extends: h16
 
+dram.installed: 24GiB                            # assumed: the least that it is sold with
 cache.size: 24MiB                                # assumed
 host.copy_in_bandwidth: 17.8GB/s                 # fitted in 2GB/s..60GB/s
 host.copy_out_bandwidth: 12.3GB/s                # fitted in 2GB/s..60GB/s

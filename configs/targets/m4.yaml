@@ -1,6 +1,7 @@
 # Apple M4.
 extends: h16
 
+dram.installed: 16GiB                            # assumed: the least that it is sold with
 cache.size: 8MiB                                 # assumed
 host.copy_in_bandwidth: 12.2GB/s                 # fitted in 2GB/s..60GB/s
 host.copy_out_bandwidth: 6.9GB/s                 # fitted in 2GB/s..60GB/s

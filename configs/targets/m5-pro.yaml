@@ -1,6 +1,7 @@
 # Apple M5 Pro.
 extends: h17
 
+dram.installed: 24GiB                            # assumed: the least that it is sold with
 cache.size: 24MiB                                # assumed
 dram.bandwidth: 150GB/s                          # published [B]: the rate of the weight stream
 dram.tile_efficiency: 0.533                      # fitted in 0.4..1

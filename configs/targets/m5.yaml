@@ -1,6 +1,7 @@
 # Apple M5.
 extends: h17
 
+dram.installed: 16GiB                            # assumed: the least that it is sold with
 cache.size: 8MiB                                 # assumed
 host.copy_in_bandwidth: 30.7GB/s                 # fitted in 2GB/s..60GB/s
 host.copy_out_bandwidth: 27.8GB/s                # fitted in 2GB/s..60GB/s

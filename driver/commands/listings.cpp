@@ -56,6 +56,10 @@ class ModelsCommand : public Command {
       for (const auto& [dim, size] : model.dims) dims.push_back(fmt::format("{}={}", dim, size));
       rows.push_back({model.name, join(dims, " "), model.description});
     }
+    for (const std::string_view name : bundled_names("language_models")) {
+      rows.push_back({std::string(name), "batch=1 sequence=128",
+                      "The sizes of this language model, which generate also takes"});
+    }
     write_stdout(format_table(rows, "lll"));
     return 0;
   }

@@ -95,8 +95,9 @@ class RunCommand : public Command {
                       "\n"));
   }
 
-  ModelArguments shared_{OptionCommand::run,
-                         "An ONNX file, a layer CSV, a bundled model's name or a .anep program"};
+  ModelArguments shared_{
+      OptionCommand::run,
+      "An ONNX file, a layer CSV, a hub folder, a bundled model's name or a .anep program"};
   std::string output_dir_;
   std::string json_;
   std::string csv_;

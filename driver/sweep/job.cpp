@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "anesim/driver/option_table.hpp"
+#include "anesim/driver/runtime/generate.hpp"
 #include "anesim/driver/settings.hpp"
 #include "anesim/driver/steps.hpp"
 #include "anesim/traces/result/json.hpp"
@@ -30,6 +31,23 @@ Options options_of(const Json& job) {
       options.*row.contents = job[std::string(row.name)];
   }
   return options;
+}
+
+/// Whether an option is set that only a generation takes.
+bool is_generation(const Options& options) {
+  return std::ranges::any_of(option_table(), [&](const OptionRow& row) {
+    return !row.is_taken_by(OptionCommand::run) && !row.has_default_value(options);
+  });
+}
+
+/// The keys of a run are those of the last step.
+Outcome generation_outcome(const Model& model, const Options& options) {
+  const traces::Generation generation = generate(model, options);
+  Outcome outcome;
+  for (const auto& scalars :
+       {traces::scalars_of(generation.decode), traces::scalars_of_generation(generation)})
+    outcome.scalars.insert(scalars.begin(), scalars.end());
+  return outcome;
 }
 
 }  // namespace
@@ -61,7 +79,7 @@ std::string format_job(const Options& options) {
         job[name] = *text;
     } else if (row.canonical != nullptr) {
       part[name] = row.canonical(options);
-    } else {
+    } else if (row.is_taken_by(OptionCommand::run) || !row.has_default_value(options)) {
       for (const auto& [key, value] : row.settings(options)) part[key] = value;
     }
   }
@@ -77,6 +95,7 @@ Outcome Evaluator::operator()(const std::string& job) {
   try {
     const Json json = Json::parse(job);
     const Options options = options_of(json);
+    if (is_generation(options)) return generation_outcome(model_, options);
     const std::string shapes = dump(json.at("import"));
     if (!imports_->contains(shapes)) {
       // An axis of many shapes must not fill the memory.

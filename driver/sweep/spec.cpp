@@ -123,7 +123,11 @@ std::vector<Setting> settings_of(Node map) {
 }
 
 std::string scalar_key(std::string_view text) {
-  static const auto kScalars = traces::scalars_of({});
+  static const auto kScalars = [] {
+    auto all = traces::scalars_of({});
+    std::ranges::move(traces::scalars_of_generation({}), std::back_inserter(all));
+    return all;
+  }();
   std::vector<std::string_view> keys;
   keys.reserve(kScalars.size());
   for (const auto& entry : kScalars) keys.push_back(entry.first);
@@ -215,7 +219,24 @@ void read_document(Node root, Spec& spec, std::set<std::string_view>& seen) {
   }
 }
 
+/// Whether every point has a prompt, and so is a generation.
+bool generates(const Spec& spec) {
+  const auto has_prompt = [](const std::vector<Setting>& settings) {
+    return std::ranges::count(settings, "prompt_tokens", &Setting::key) > 0;
+  };
+  return has_prompt(spec.fixed) || std::ranges::count(spec.axes, "prompt_tokens", &Axis::key) > 0 ||
+         (!spec.variants.empty() &&
+          std::ranges::all_of(spec.variants, [&](auto& each) { return has_prompt(each.second); }));
+}
+
 void check_whole(const Spec& spec) {
+  for (const auto& [key, value] : traces::scalars_of_generation({})) {
+    const bool is_used = std::ranges::count(spec.objectives, key, &traces::Objective::key) +
+                             std::ranges::count(spec.constraints, key, &Constraint::key) >
+                         0;
+    if (is_used && !generates(spec))
+      refuse("only a generation has {}; set prompt_tokens and new_tokens", key);
+  }
   if (spec.models.empty()) refuse("it names no model; add 'models: [resnet50]'");
   for (const auto& [key, value] : spec.baseline) {
     if (key == kVariantAxis && !spec.variants.contains(value))
@@ -237,13 +258,21 @@ void check_whole(const Spec& spec) {
 
 std::string Spec::locate(const std::string& name) const {
   std::error_code ignored;
-  return fs::is_regular_file(folder / name, ignored) ? (folder / name).string() : name;
+  return fs::is_regular_file(folder / name, ignored) ||
+                 fs::exists(folder / name / "config.json", ignored)
+             ? (folder / name).string()
+             : name;
 }
 
 Spec parse_spec(const std::string& yaml, const fs::path& folder) {
   Spec spec{.folder = folder};
   std::set<std::string_view> seen;
   isa::for_each_document(yaml, [&](Node document) { read_document(document, spec, seen); });
+  if (spec.objectives.empty() && generates(spec))
+    spec.objectives = {{"tokens_per_second", true},
+                       {"time_to_first_token_us"},
+                       {"energy_per_token_uj"},
+                       {"area_mm2"}};
   if (spec.objectives.empty()) spec.objectives = {{"latency_us"}, {"energy_uj"}, {"area_mm2"}};
   check_whole(spec);
   return spec;

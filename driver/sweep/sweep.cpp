@@ -79,6 +79,7 @@ struct Sweep::State {
   /// Files are read once, so that an edit during a sweep cannot mix two configurations.
   std::map<std::string, isa::Target> targets;
   std::map<std::string, std::optional<std::string>> texts;
+  std::set<std::string> warned;
 
   Store& results() {
     if (!store) store.emplace(folder / "results.sqlite");
@@ -97,12 +98,10 @@ struct Sweep::State {
     for (const isa::Setting& setting : spec.fixed) apply_setting(options, setting);
     for (const isa::Setting& setting : settings) apply_setting(options, setting);
     const std::string& name = options.target;
-    if (!targets.contains(name)) {
+    if (!targets.contains(name))
       targets[name] =
           resolve_target({.target = find_bundled("targets", name) ? name : spec.locate(name)});
-      for (const std::string& warning : targets[name].warnings)
-        write_log(LogLevel::warning, printable(warning));
-    }
+    if (!options.draft.empty()) options.draft = spec.locate(options.draft);
     options.resolved_target = targets[name];
     for (const OptionRow& row : option_table()) {
       if (row.contents != nullptr) options.*row.contents = text(row.file_name(options));
@@ -125,7 +124,11 @@ struct Sweep::State {
     }
     try {
       const Options options = options_with(settings);
-      const traces::Scalars area{{"area_mm2", simulator::area_mm2(resolve_target(options))}};
+      const isa::Target target = resolve_target(options);
+      for (const std::string& warning : target.warnings) {
+        if (warned.insert(warning).second) write_log(LogLevel::warning, printable(warning));
+      }
+      const traces::Scalars area{{"area_mm2", simulator::area_mm2(target)}};
       if (const std::string broken = broken_constraint(spec, area); constrained && !broken.empty())
         return {{}, Outcome{area, broken}};
       const std::string job = format_job(options);

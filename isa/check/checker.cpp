@@ -172,6 +172,10 @@ class Checker {
   std::optional<Region> region_of(const Binding& binding) const {
     if (binding.shape.size() != binding.strides.size()) refuse("it needs one stride for each axis");
     if (element_count(binding.shape) == 0) return std::nullopt;
+    if (binding.blocks != Blocks{} && (!binding.blocks.present() || binding.stored != DType::u8 ||
+                                       binding.blocks.axis >= std::ssize(binding.shape)))
+      refuse("blocks are u8, have a microscaling format, and lie along one of its axes");
+    const Shape shape = binding.stored_shape();
     const int64_t element = size_of(binding.stored);
     if (binding.address.value % element != 0)
       refuse("its address is not aligned for {}", name_of(binding.stored));
@@ -180,8 +184,8 @@ class Checker {
     Shape axes = axis_range(0, std::ssize(binding.shape));
     std::ranges::sort(axes, {}, [&](int64_t axis) { return binding.strides[axis]; });
     for (const int64_t axis : axes) {
-      if (binding.shape[axis] == 1) continue;
-      const BlockLoop loop{binding.shape[axis], binding.strides[axis] * element, 1, 0};
+      if (shape[axis] == 1) continue;
+      const BlockLoop loop{shape[axis], binding.strides[axis] * element, 1, 0};
       if (loop.stride < span) refuse("its strides must not overlap");
       span = checked_add(span, checked_mul(loop.count - 1, loop.stride));
       if (span > program_.dram_size.count) refuse("it is out of range: it is larger than DRAM");
@@ -265,6 +269,7 @@ class Checker {
       return;
     }
 
+    if (task.is_routed()) read(program_.routes[task.routing.route]);
     check_waits(index, task);
     std::vector<Access> accesses = accesses_of(task);
     check_against_itself(task, accesses);

@@ -213,6 +213,13 @@ void check_chunks(const Program& program, const Task& task, const Operand& opera
   }
 }
 
+void check_whole_blocks(const Task& task, int64_t axis) {
+  const bool is_cut = task.tile[axis] < task.region.extent[axis];
+  if (task.region.origin[axis] % kBlockLength != 0 ||
+      (is_cut && task.tile[axis] % kBlockLength != 0))
+    refuse("its tile cuts through a block of {} values along axis {}", kBlockLength, axis);
+}
+
 void check_blocks(const Task& task, const Operand& operand) {
   const auto& [format, axis] = operand.blocks;
   if (!operand.blocks.present()) refuse("{} has no blocks", name_of(format));
@@ -220,17 +227,57 @@ void check_blocks(const Task& task, const Operand& operand) {
     refuse("blocks are u8, and are not read as quantised integers");
   if (operand.shape[axis] % packed_length(format, 1) != 0)
     refuse("its shape must hold whole blocks");
-  if (operand.role != Role::out) {
-    if (task.form() != Form::conv || axis != kC || operand.role == Role::partial)
-      refuse("only a convolution reads blocks, and they lie along its depth");
-    return;
+  if (operand.role == Role::out) {
+    if (task.operation() == Opcode::copy || task.epilogue.requantise.scale != 0)
+      refuse("a copy or a task that requantises cannot write blocks");
+    return check_whole_blocks(task, axis);
   }
-  if (task.operation() == Opcode::copy || task.epilogue.requantise.scale != 0)
-    refuse("a copy or a task that requantises cannot write blocks");
-  const bool is_cut = task.tile[axis] < task.region.extent[axis];
-  if (task.region.origin[axis] % kBlockLength != 0 ||
-      (is_cut && task.tile[axis] % kBlockLength != 0))
-    refuse("its tile cuts through a block of {} values along axis {}", kBlockLength, axis);
+  if (task.form() == Form::conv && operand.role == Role::kernel && axis == 1)
+    return check_whole_blocks(task, kC);
+  const bool moves_them =
+      task.operation() == Opcode::identity && operand.blocks == task.find(Role::out)->blocks;
+  if (!moves_them && (task.form() != Form::conv || axis != kC || operand.role == Role::partial))
+    refuse(
+        "only a convolution reads blocks, along its depth or the output channels of its weights");
+}
+
+/// Every expert's weights must lie in DRAM, whichever of them a row chooses.
+void check_routing(const Program& program, const Task& task) {
+  const auto& [experts, stride, route, rows_per_choice] = task.routing;
+  if (task.form() != Form::conv || task.window != Window{} || task.tile[kG] != 1 ||
+      task.region.origin[kG] != 0 || task.region.extent[kG] > experts)
+    refuse("a routed task is a matrix product of at most its experts, with one group in a tile");
+  if (route >= std::ssize(program.routes) || !is_integer(program.routes[route].declared) ||
+      element_count(program.routes[route].shape) == 0)
+    refuse("there is no route {} of integers", route);
+  const Operand& weights = *task.find(Role::kernel);
+  if (!weights.moved() || stride.count % size_of(weights.dtype) != 0)
+    refuse("its weights must be loaded, and its stride must be whole elements");
+  const auto check_range = [&](Address start, Address end, int64_t group) {
+    if (start.value < checked_mul(group, task.routing.stride.count) ||
+        checked_add(end.value, checked_mul(task.routing.experts - 1 - group,
+                                           task.routing.stride.count)) > program.dram_size.count)
+      refuse("the weights of its {} experts are out of range", task.routing.experts);
+  };
+  for (const Tile& tile : weights.chunks.empty() ? std::vector<Tile>{} : kernel_tiles(task)) {
+    const Chunk& chunk = chunk_of(task, weights, tile);
+    check_range(chunk.address, chunk.address + chunk.size, tile.out.origin[kG]);
+  }
+  // A piece that does not wrap has its ends in its first group and its last.
+  for (const Piece& piece : weights.pieces) {
+    if (piece.space != Space::dram || piece.wrap != Wrap{})
+      refuse("its weights must lie plainly in DRAM");
+    for (const int64_t group :
+         {piece.box.origin[0], piece.box.origin[0] + piece.box.extent[0] - 1}) {
+      Box box = piece.box;
+      box.origin[0] = group;
+      box.extent[0] = 1;
+      for_each_block(piece, box, [&](const Block& block) {
+        const Region region(block, size_of(weights.dtype));
+        check_range(region.start(), region.end(), group);
+      });
+    }
+  }
 }
 
 void check_operand(const Program& program, const Task& task, const Operand& operand) {
@@ -241,7 +288,8 @@ void check_operand(const Program& program, const Task& task, const Operand& oper
   if (operand.reading != Affine{} &&
       (!is_8_bit(operand.dtype) || operand.written() || task.operation() == Opcode::copy))
     refuse("only an 8-bit input of a computing task has a reading");
-  if (task.form() == Form::conv && operand.reading.scale != 1)
+  if (task.form() == Form::conv && operand.reading.scale != 1 &&
+      (operand.role != Role::kernel || task.sums_integers()))
     refuse("a convolution's scales belong in its gain");
 
   const Box padded = padded_box(task, operand, whole(task));
@@ -292,10 +340,10 @@ void check_task(const Program& program, const Task& task) {
     refuse("its density is outside 0 to 1");
   const int64_t multiple = unit_model(task, program.target).depth_multiple(task, program.target);
   if (task.depth_tile < task.depth && task.depth_tile % multiple != 0) {
-    refuse(
-        "its depth_tile cuts through a block or a group of the radix4 accumulator; use a multiple "
-        "of {}",
-        multiple);
+    refuse("its depth_tile cuts through {}; use a multiple of {}",
+           multiple == kBlockLength ? "a block of its number format"
+                                    : "a group of the radix4 accumulator",
+           multiple);
   }
   for (const Activation& activation : {task.function, task.epilogue.pre, task.epilogue.post}) {
     if (activation.uses_table() && activation.table >= std::ssize(program.tables)) {
@@ -305,6 +353,7 @@ void check_task(const Program& program, const Task& task) {
   for (const Operand& operand : task.operands) {
     within(name_of(operand.role), [&] { check_operand(program, task, operand); });
   }
+  if (task.is_routed()) check_routing(program, task);
 }
 
 }  // namespace anesim::isa

@@ -30,6 +30,15 @@ struct Binding {
   Shape strides;  ///< In elements.
   Keeper keeper = Keeper::caller;
   Conversion conversion = Conversion::plain;
+  Blocks blocks;  ///< If they are present, `strides` are those of the bytes that hold them.
+
+  /// The shape of the elements in DRAM.
+  Shape stored_shape() const {
+    Shape bytes = shape;
+    if (blocks.present())
+      bytes.at(blocks.axis) = packed_length(blocks.format, bytes.at(blocks.axis));
+    return bytes;
+  }
 };
 
 /// Raises each finite value below -65504 to that.
@@ -135,6 +144,7 @@ struct Program {
   std::vector<Allocation> allocations;
   std::vector<Remark> remarks;
   std::vector<std::string> warnings;
+  std::vector<Binding> routes;  ///< The experts that the rows of routed products have chosen.
 
   Bytes capacity(Space space) const {
     switch (space) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -275,6 +276,19 @@ struct Products {
   bool operator==(const Products&) const = default;
 };
 
+/// A routed product has a stack of `experts` matrices as its weights, and the host sets the address
+/// from which each row takes its own. The task's groups stand for the experts that are expected to
+/// be read, and so set its time. Its weights are described as if group g had chosen expert g.
+struct Routing {
+  int64_t experts = 0;  ///< It is 0 for any other task.
+  Bytes stride;         ///< From one expert's weights to the next's.
+  int64_t route = 0;    ///< The index of the program's route, which lists the choices.
+  /// The rows are counted through all the groups, and each run of this many shares one choice.
+  int64_t rows_per_choice = 1;
+
+  bool operator==(const Routing&) const = default;
+};
+
 /// A layer's `result` comes from one task or several. A `helper` prepares an operand for those.
 enum class Purpose : std::uint8_t { result, helper };
 constexpr auto enum_names(Purpose /*tag*/) { return names("result", "helper"); }
@@ -301,6 +315,7 @@ struct Task {
   Purpose purpose = Purpose::result;
   /// The outermost loops, from the outside in. The others lie inside them, as `order` nests them.
   std::vector<Loop> outer_loops;
+  Routing routing;
 
   Unit unit() const { return info(op).unit; }
   Form form() const { return info(op).form; }
@@ -308,6 +323,17 @@ struct Task {
   Opcode operation() const { return info(op).reuses.value_or(op); }
 
   bool sums_integers() const { return products.arithmetic == Arithmetic::int8; }
+  bool is_routed() const { return routing.experts > 0; }
+  /// The axis of the output along which a tile must take whole blocks, if there is one. The blocks
+  /// are the output's own, or those of weights that have them along their output channels.
+  std::optional<int64_t> blocked_axis() const {
+    for (const Operand& operand : operands) {
+      if (operand.blocks.present() && operand.role == Role::kernel && operand.blocks.axis == 1)
+        return kC;
+    }
+    const Blocks& blocks = find(Role::out)->blocks;
+    return blocks.present() ? std::optional(blocks.axis) : std::nullopt;
+  }
   /// Whether `in0` is read through `window`.
   bool has_window() const { return form() == Form::conv || form() == Form::pool; }
 

@@ -132,7 +132,7 @@ void fields(Row& row, Affine& r) {
 }
 
 void fields(Row& row, Blocks& r) {
-  row("format", r.format, "`int4`, `mxfp8` or `mxfp4`.");
+  row("format", r.format, "`int4`, `mxint8`, `mxfp8` or `mxfp4`.");
   row("axis", r.axis, kAxis, "The axis that holds the blocks. The shape and the pieces count its bytes.");
 }
 
@@ -203,6 +203,13 @@ void fields(Row& row, Wait& r) {
   row("after_step", r.after.step, kU48, "The index of the tile that that stage must have finished.");
 }
 
+void fields(Row& row, Routing& r) {
+  row("experts", r.experts, kU32, "The matrices in the stack of weights. 0 for a task that is not routed.");
+  row("stride", r.stride, "Bytes from one expert's weights to the next's.");
+  row("route", r.route, kU32, "Index of the program's route that has the choices.");
+  row("rows_per_choice", r.rows_per_choice, kSize32, "Consecutive rows, counted through all groups, that share a choice.");
+}
+
 void fields(Row& row, Loop& r) {
   row("over", r, "What the loop runs over.");
 }
@@ -229,6 +236,7 @@ void fields(Row& row, Task& r) {
   row("purpose", r.purpose, "A `helper` prepares an operand for the tasks that compute its layer's `result`. The engine runs both alike.");
   if (row.is_before(4)) return;
   row.list("outer_loop", r.outer_loops, "The outermost loops over the tiles, from the outside in.");
+  row.group("routing", r.routing, "For a [routed product](#routed-products).");
 }
 
 void fields(Row& row, Setting& r) {
@@ -246,6 +254,8 @@ void fields(Row& row, Binding& r) {
   row("keeper", r.keeper, "`engine` for a state, which stays there from run to run.");
   if (row.is_before(3)) return;
   row("conversion", r.conversion, "`mask` for an input whose finite values are raised to -65504 if they are below it.");
+  if (row.is_before(4)) return;
+  row.group("blocks", r.blocks, "For a state that is stored in blocks. Its strides then count their bytes.");
 }
 
 void fields(Row& row, Constant& r) {
@@ -327,6 +337,8 @@ void program_fields(Row& row, Program& r, std::vector<Setting>& target) {
   row.list("remark", r.remarks, "The compiler's decisions.");
   if (row.is_before(3)) return;
   row.list("warning", r.warnings, "What every run of it warns of.");
+  if (row.is_before(4)) return;
+  row.list("route", r.routes, "The choices of a routed product, which the caller or the host writes.");
 }
 // clang-format on
 

@@ -91,7 +91,7 @@ EncodedTile encode_tile(const WeightFormat& format, const CodedMatrix& matrix,
 }
 
 void decode_tile(const WeightFormat& format, std::span<const std::byte> bytes, int64_t first_column,
-                 const Tensor& weights) {
+                 const Tensor& weights, bool padded) {
   expect(weights.rank() == 2 && weights.is_dense(), "a tile decodes into a dense matrix");
   const WeightFormat::Plan& plan = format.plan();
   // A program file gives these, so they are input too.
@@ -109,7 +109,7 @@ void decode_tile(const WeightFormat& format, std::span<const std::byte> bytes, i
       case Kind::palette: decode_palette(plan.palette(), reader, weights); break;
       case Kind::sparse: decode_sparse(plan.levels, reader, weights); break;
     }
-    reader.finish();
+    if (!padded) reader.finish();
   });
 }
 

@@ -59,8 +59,9 @@ EncodedTile encode_tile(const WeightFormat& format, const CodedMatrix& matrix,
                         const MatrixTile& tile);
 /// Fills the dense two-axis `weights`, which is f16, or i8 if a lossless format was given i8.
 /// Refuses damaged bytes.
+/// If `padded`, other bytes may follow the tile.
 void decode_tile(const WeightFormat& format, std::span<const std::byte> bytes, int64_t first_column,
-                 const Tensor& weights);
+                 const Tensor& weights, bool padded = false);
 /// Estimates a tile's size without reading weights. The result is exact for every kind of format
 /// but `sparse`. There it is the expected size if the weights that `pruning` keeps lie at random.
 /// `dtype` is f16 or i8.

@@ -120,6 +120,9 @@ const NamedFormat& find_named(std::string_view name) {
   if (found != named.end()) return *found;
   std::vector<std::string_view> known;
   for (const NamedFormat& entry : named) known.push_back(entry.name);
+  for (const std::string_view number : kNames<NumberFormat>) {
+    if (std::ranges::count(known, number) == 0) known.push_back(number);
+  }
   refuse("no format has this name; the nearest is '{}'. Give an expression or one of: {}",
          nearest(name, known), join(known, ", "));
 }

@@ -92,14 +92,14 @@ Codec choice(E& member) {
 }
 
 template <class E>
-Codec subset(EnumArray<E, bool>& member) {
+Codec subset(EnumArray<E, bool>& member, E (*parse)(std::string_view) = parse_enum<E>) {
   return {fmt::format("a list of: {}", join(kNames<E>, ", ")),
-          [&member](std::string_view text) {
+          [&member, parse](std::string_view text) {
             if (text.starts_with('[') && text.ends_with(']'))
               text = text.substr(1, text.size() - 2);
             EnumArray<E, bool> listed;
             for (const auto item : split(text, ',')) {
-              if (!trim(item).empty()) listed[parse_enum<E>(lower_case(trim(item)))] = true;
+              if (!trim(item).empty()) listed[parse(lower_case(trim(item)))] = true;
             }
             member = listed;
           },
@@ -143,7 +143,7 @@ std::vector<Key> keys_of(Target& t) {
     {"engine.accumulator_memory", layout, size(t.engine.accumulator_memory, kGiB, 0), "A memory for the array's partial sums. With 0, they are kept in SRAM.", defaulted},
     {"engine.task_overhead", timing, count(t.engine.task_overhead, 0, 1000000), "Cycles that a unit spends setting up each task."},
     {"engine.task_window", layout, count(t.engine.task_window, 1, 64), "Tasks that may be in flight together."},
-    {"engine.formats", layout, subset(t.engine.formats), "The [number formats](../guides/number-formats.md) in which the array multiplies.", defaulted},
+    {"engine.formats", layout, subset(t.engine.formats, parse_number_format), "The [number formats](../guides/number-formats.md) in which the array multiplies.", defaulted},
     {"engine.int8_rate", timing, count(t.engine.int8_rate, 1, 64), "The int8 products that a multiplier does in a cycle.", defaulted},
     {"engine.bf16_rate", timing, count(t.engine.bf16_rate, 1, 64), "The same for bf16.", defaulted},
     {"engine.fp8_rate", timing, count(t.engine.fp8_rate, 1, 64), "The same for both kinds of fp8.", defaulted},
@@ -185,6 +185,7 @@ std::vector<Key> keys_of(Target& t) {
     {"sram.row_alignment", layout, size(t.sram.row_alignment, 4 * kKiB), "Tensor rows in SRAM start at multiples of this."},
     {"sram.partition_margin", layout, ratio(t.sram.partition_margin, 0, 1), "Share of SRAM that resident tensors may fill. The rest is for staging buffers."},
     {"dram.size", layout, size(t.dram.size, 64 * kKiB * kGiB), "Memory that a program may address."},
+    {"dram.installed", timing, size(t.dram.installed, 64 * kKiB * kGiB, 0), "The device's memory, against which `generate` checks a model. With 0, it is `dram.size`.", defaulted},
     {"dram.bandwidth", timing, bandwidth(t.dram.bandwidth), "Shared by all three DMA engines."},
     {"dram.latency", timing, duration(t.dram.latency), "From a transfer's request to its first byte."},
     {"dram.burst", timing, size(t.dram.burst, 4 * kKiB), "DRAM moves whole aligned bursts, so short runs waste bandwidth."},
@@ -347,7 +348,7 @@ Target target_from(std::span<const Setting> settings) {
 
 std::string fingerprint_of(const Target& target) {
   static const std::vector<Setting> kDefaults = settings_of({});
-  constexpr auto kIrrelevant = names("name", "energy.", "area.", "validation.");
+  constexpr auto kIrrelevant = names("name", "dram.installed", "energy.", "area.", "validation.");
   std::string text;
   for (const Setting& setting : settings_of(target)) {
     const auto is_prefix = [&](std::string_view prefix) { return setting.key.starts_with(prefix); };

@@ -146,6 +146,7 @@ struct Target {
     Bytes alias_stride{int64_t{1} << 20};
     Bytes alias_window{int64_t{1} << 14};
     double write_cost = 1;
+    Bytes installed;
   } dram;
 
   struct Dma {

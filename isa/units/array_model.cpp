@@ -21,6 +21,7 @@ FormatCost cost_of(NumberFormat format, const Target& target) {
   const Target::Energy& energy = target.energy;
   switch (format) {
     case NumberFormat::fp16: return {};
+    case NumberFormat::mxint8:
     case NumberFormat::int8: return {Counter::int8_macs, engine.int8_rate, energy.int8_share};
     case NumberFormat::bf16: return {Counter::bf16_macs, engine.bf16_rate, energy.bf16_share};
     case NumberFormat::fp8_e4m3:
@@ -123,7 +124,7 @@ int64_t ArrayModel::depth_multiple(const Task& task, const Target& target) const
   // A block is a whole number of the accumulator's groups too.
   static_assert(kBlockLength % kRadix == 0);
   if (std::ranges::any_of(task.operands, [](const Operand& each) {
-        return !each.written() && each.blocks.present();
+        return !each.written() && each.blocks.present() && each.blocks.axis == kC;
       }))
     return kBlockLength;
   switch (target.numerics.accumulator) {

@@ -145,12 +145,27 @@ class Mapping {
   int64_t shares_ = 1;  ///< The arrays that share the stream of one fold.
 };
 
-/// How often each input element occurs in the matrix product, since windows overlap.
+/// How often each stored input element occurs in the matrix product, since windows overlap. Padding
+/// is not read.
 double window_repeats(const Task& task, const Tile& tile) {
-  const Dims& out = tile.out.extent;
-  return static_cast<double>(out[kH] * out[kW]) * static_cast<double>(task.window.taps()) /
-         (static_cast<double>(task.window.span(0, out[kH])) *
-          static_cast<double>(task.window.span(1, out[kW])));
+  const Window& window = task.window;
+  const Box stored = stored_box(task, *task.find(Role::in0), tile);
+  if (stored.empty()) return 0;
+  double repeats = 1;
+  for (const int side : {0, 1}) {
+    const int axis = kH + side;
+    int64_t reads = 0;
+    for (int64_t tap = 0; tap < window.kernel[side]; ++tap) {
+      const int64_t start = tile.out.origin[axis] * window.stride[side] - window.pad[side] +
+                            tap * window.dilation[side] - stored.origin[axis];
+      const int64_t first = std::max<int64_t>(-floor_div(start, window.stride[side]), 0);
+      const int64_t last = std::min(floor_div(stored.extent[axis] - 1 - start, window.stride[side]),
+                                    tile.out.extent[axis] - 1);
+      reads += std::max<int64_t>(last - first + 1, 0);
+    }
+    repeats *= static_cast<double>(reads) / static_cast<double>(stored.extent[axis]);
+  }
+  return repeats;
 }
 
 class SystolicArray final : public ArrayModel {
@@ -174,7 +189,9 @@ class SystolicArray final : public ArrayModel {
 
   std::vector<InnerLoop> inner_loops(const Task& task, const Tile& tile,
                                      const Target& target) const override {
-    return Mapping(task, tile, target).loops();
+    std::vector<InnerLoop> loops = Mapping(task, tile, target).loops();
+    loops.push_back({"CRS", products_per_cycle(task, target), "cell"});
+    return loops;
   }
 
   double filled_share(const Task& task, const Tile& tile, const Target& target) const override {
@@ -202,16 +219,14 @@ class SystolicArray final : public ArrayModel {
 
   UnitAdvice advice() const override {
     return {"arithmetic on the systolic array",
-            "use a narrower number format, try another engine.dataflow, or raise engine.rows, "
-            "engine.columns or engine.cores"};
+            "try another engine.dataflow, raise engine.rows, engine.columns or engine.cores, or "
+            "use a narrower number format if the target has one"};
   }
 
   std::string_view underfilled_remedy() const override {
     return "a layer leaves cells idle if it is narrower than the array, as a depthwise convolution "
-           "is, "
-           "or if its stream is short beside the array's fill and drain; try another "
-           "engine.dataflow, "
-           "engine.overlap_loads, several smaller arrays, or a larger batch";
+           "is, or if its stream is short beside the array's fill and drain; try another "
+           "engine.dataflow, engine.overlap_loads, several smaller arrays, or a larger batch";
   }
 };
 

@@ -7,9 +7,10 @@
 from . import _core
 from ._api import Program, compile, run, verify  # noqa: A004
 from ._core import Error, build_hash
+from ._generate import generate
 from ._keywords import Options
 from ._model import Model
-from ._results import Result, SweepResult, Verification
+from ._results import Generation, Result, SweepResult, Verification
 from ._sweep import sweep
 from ._target import Target
 from ._weights import Layer, Weights
@@ -17,6 +18,7 @@ from ._weights import Layer, Weights
 __version__ = _core.version()
 __all__ = [
     "Error",
+    "Generation",
     "Layer",
     "Model",
     "Options",
@@ -28,6 +30,7 @@ __all__ = [
     "Weights",
     "build_hash",
     "compile",
+    "generate",
     "run",
     "sweep",
     "verify",

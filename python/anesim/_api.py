@@ -1,14 +1,13 @@
 """Compile, run and verify."""
 
 import os
-import warnings
 from typing import Self, Unpack
 
 from . import _core
 from ._keywords import Options
 from ._model import ModelSource, as_model
 from ._options import for_model, for_program
-from ._results import Result, Verification
+from ._results import Result, Verification, warned
 from ._target import StrPath, Target
 from ._tensors import Array
 
@@ -54,7 +53,7 @@ def compile(  # noqa: A001
 ) -> Program:
     """Compile a model. The program has the weights if the model has them all, or with `random`."""
     core = as_model(model, example_inputs, inputs).core
-    return Program(core.compile(for_model(core, inputs, options, runs=False)))
+    return Program(core.compile(for_model(core, inputs, options, "compile")))
 
 
 def run(
@@ -71,15 +70,9 @@ def run(
     if isinstance(model, str | os.PathLike) and _core.is_program_file(model):
         model = Program.load(model)
     if isinstance(model, Program):
-        return _warned(Result(*model.core.run(for_program(model.core, inputs, options))))
+        return warned(Result(*model.core.run(for_program(model.core, inputs, options))))
     core = as_model(model, example_inputs, inputs).core
-    return _warned(Result(*core.run(for_model(core, inputs, options, runs=True))))
-
-
-def _warned(result: Result) -> Result:
-    for warning in result["warnings"]:
-        warnings.warn(warning, stacklevel=3)
-    return result
+    return warned(Result(*core.run(for_model(core, inputs, options, "run"))))
 
 
 def verify(  # noqa: PLR0913
@@ -98,6 +91,6 @@ def verify(  # noqa: PLR0913
     core = as_model(model, example_inputs, inputs).core
     # The weights callback then sees the seeded weights that are verified.
     options["random"] = options.get("random") or 0
-    converted = for_model(core, inputs, options, runs=False)
+    converted = for_model(core, inputs, options, "verify")
     limits = max_relative_l2, min_cosine, max_error
     return Verification(*core.verify(converted, backend, *limits, os.fspath(input_dir)))

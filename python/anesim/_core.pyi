@@ -29,7 +29,7 @@ class Tensor:
 class OptionRow:
     type: str
     least: int
-    only_for_run: bool
+    commands: list[str]
     for_programs: bool
     takes_number: bool
 
@@ -66,6 +66,7 @@ class Model:
     def input_names(self, options: Options, /) -> list[str]: ...
     def compile(self, options: Options, /) -> Program: ...
     def run(self, options: Options, /) -> _Run: ...
+    def generate(self, options: Options, /) -> tuple[str, str]: ...
     def verify(
         self,
         options: Options,

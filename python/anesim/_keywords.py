@@ -8,7 +8,7 @@ from ._weights import WeightCallback
 
 
 class Options(TypedDict, total=False):
-    """The keywords of `compile`, `run` and `verify`. None stands for the default."""
+    """The keywords of `compile`, `run`, `generate` and `verify`. None stands for the default."""
 
     # <!-- generated: keywords -->
     target: Target | StrPath | None
@@ -34,4 +34,12 @@ class Options(TypedDict, total=False):
     trace_layers: str | Sequence[str] | None
     mappings: StrPath | None
     scalesim_reports: StrPath | None
+    kv_format: str | None
+    prompt_tokens: int | None
+    tokens: str | Sequence[int] | None
+    new_tokens: int | None
+    batch: int | None
+    draft: StrPath | None
+    speculate: int | None
+    acceptance: float | None
     # <!-- end -->

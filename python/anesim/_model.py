@@ -56,6 +56,8 @@ class Model:
             self.core = _core.Model.load(os.fspath(source))
             if Path(source).is_file():
                 self._path = Path(source).absolute()
+            elif (Path(source) / "config.json").is_file():
+                self._path = Path(source).absolute() / "config.json"
         else:
             raise TypeError(
                 "a model is a path, a bundled name, an onnx.ModelProto or a torch.nn.Module, "
@@ -78,7 +80,7 @@ class Model:
         if self._onnx is not None:
             files["model.onnx"] = self._onnx
         elif self._path is not None:
-            folder = Path(self.name).parent
+            folder = Path(self.name) if Path(self.name).is_dir() else Path(self.name).parent
             names = [self._path.name, *(os.path.relpath(f, folder) for f in self.core.data_files)]
             if any(name.startswith(f"..{os.sep}") for name in names):
                 raise _core.Error(f"{self.name}: move its external data into its folder to send it")

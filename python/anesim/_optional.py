@@ -4,7 +4,14 @@ import importlib
 import sys
 from types import ModuleType
 
-_EXTRAS = {"distributed": "dask", "optuna": "optuna", "pandas": "pandas", "onnxscript": "torch"}
+_EXTRAS = {
+    "distributed": "dask",
+    "optuna": "optuna",
+    "pandas": "pandas",
+    "onnxscript": "torch",
+    "huggingface_hub": "hub",
+    "tokenizers": "hub",
+}
 
 
 def require(package: str) -> ModuleType:

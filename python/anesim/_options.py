@@ -82,11 +82,13 @@ def _given_keys(given: Options) -> list[str]:
     return sorted(key for key, value in given.items() if value is not None)
 
 
-def for_model(model: _core.Model, inputs: Array, given: Options, *, runs: bool) -> _core.Options:
+def for_model(model: _core.Model, inputs: Array, given: Options, command: str) -> _core.Options:
     """The C++ options. Calls the weights callback, if there is one."""
     options = _convert(given)
-    if not runs and (extra := [key for key in _given_keys(given) if _ROWS[key].only_for_run]):
-        raise TypeError(f"{extra[0]} is an option of run only")
+    for key in _given_keys(given):
+        # One set of options may serve to compile and to verify.
+        if not {command, "verify" if command == "compile" else command} & {*_ROWS[key].commands}:
+            raise TypeError(f"{key} is an option of {' and '.join(_ROWS[key].commands)} only")
 
     def names() -> list[str]:
         try:

@@ -2,9 +2,10 @@
 
 import json
 import math
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from numpy.typing import NDArray
 
@@ -69,6 +70,29 @@ class Result(_Document):
     def __init__(self, text: str, summary: str, outputs: list[_core.Tensor]) -> None:
         super().__init__(text, summary)
         self.outputs: list[NDArray[Any]] = [tensor.numpy() for tensor in outputs]
+
+
+class Generation(_Document):
+    """The JSON keys of `anesim generate`, and the new tokens' `text` if the prompt was text."""
+
+    text: str | None = None
+
+    def to_pandas(self, key: str = "contexts") -> "pd.DataFrame":
+        """A row for each length of context."""
+        return super().to_pandas(key)
+
+    def _repr_html_(self) -> str:
+        return html_summary(repr(self), "Contexts", html_table(self["contexts"]))
+
+
+_Finished = TypeVar("_Finished", Result, Generation)
+
+
+def warned(result: _Finished) -> _Finished:
+    """Issues its warnings at the line that called the package."""
+    for warning in result["warnings"]:
+        warnings.warn(warning, stacklevel=3)
+    return result
 
 
 class Verification(_Document):

@@ -14,6 +14,7 @@ ORDER = """
     isa/formats isa/target isa/descriptor isa/units isa/encoding isa/check isa/cost
     compiler/ir
     compiler/frontend compiler/frontend/ops compiler/frontend/onnx compiler/frontend/layer_table
+    compiler/frontend/hub
     compiler/transforms compiler/transforms/simplify compiler/transforms/legalize
     compiler/transforms/quantise compiler/transforms/fuse compiler/transforms/weights
     compiler/views compiler/lower
@@ -24,7 +25,7 @@ ORDER = """
     simulator simulator/energy simulator/memory simulator/datapath simulator/engine
     simulator/steady_state simulator/system
     verify/kernels verify/cuda verify
-    driver driver/sweep driver/commands driver/cli
+    driver driver/runtime driver/sweep driver/commands driver/cli
     python
 """.split()  # noqa: SIM905
 

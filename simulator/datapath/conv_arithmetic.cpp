@@ -112,7 +112,10 @@ bool ConvArithmetic::load(const TaskTile& tile, TileAccess& access, isa::Role ro
                           Multiplicand& operand) {
   const int64_t version = tile.index / tile.grid.period(role);
   const isa::Box box = isa::padded_box(tile.task, *tile.task.find(role), tile.part);
-  if (operand.task == &tile.task && operand.version == version && operand.box == box) return false;
+  if (operand.task == &tile.task && operand.version == version && operand.expert == tile.expert &&
+      operand.box == box)
+    return false;
+  operand.expert = tile.expert;
   operand.task = &tile.task;
   operand.version = version;
   operand.box = box;

@@ -21,6 +21,7 @@ class ConvArithmetic {
   struct Multiplicand {
     const isa::Task* task = nullptr;
     int64_t version = 0;  ///< Counts how often the operand's values have changed within the task.
+    int64_t expert = 0;
     isa::Box box;
     TileValues values;
     float largest = 0;  ///< A bound on the magnitude of the values.

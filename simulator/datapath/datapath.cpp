@@ -19,8 +19,9 @@ Datapath::Datapath(const isa::Program& program, const Values& values)
 
 void Datapath::job_finished(const isa::Task& task, const isa::Grid& grid, isa::Job job) {
   const TaskTile tile{task, grid, job.step};
-  if (job.stage == isa::Stage::work) work(tile);
+  if (job.stage == isa::Stage::work) task.is_routed() ? work_by_experts(tile) : work(tile);
   for (const isa::Operand& operand : task.operands) {
+    if (task.is_routed() && operand.role == isa::Role::kernel) continue;
     if (job.stage != isa::Stage::work && grid.moves(operand, job))
       transfer(tile, operand, job.stage);
   }
@@ -36,15 +37,43 @@ void Datapath::transfer(const TaskTile& tile, const isa::Operand& operand, isa::
 }
 
 void Datapath::work(const TaskTile& tile) {
-  const Split split = split_work(tile.task, tile.whole, threads_);
+  const Split split = split_work(tile.task, tile.part, threads_);
   pool_.run(split.parts, [&](int thread, int64_t index) {
     TaskTile narrowed = tile;
-    narrowed.part.out = split.part(tile.whole.out, index);
+    narrowed.part.out = split.part(tile.part.out, index);
     workers_[thread].work(narrowed);
   });
   if (values_.tap && tile.task.purpose == isa::Purpose::result &&
       isa::ends_sum(tile.task, tile.whole))
-    values_.tap(tile.task, tile.whole.out, workers_[0].access().written(tile));
+    values_.tap(tile.task, tile.part.out, workers_[0].access().written(tile));
+}
+
+/// The tile's staging buffer is loaded in turn with the weights that each of its rows has chosen.
+void Datapath::work_by_experts(const TaskTile& tile) {
+  const isa::Routing& routing = tile.task.routing;
+  const Shape choices = image_.view(program_.routes[routing.route]).to_vector<int64_t>();
+  const int64_t group = tile.whole.out.origin[isa::kG];
+  const int64_t group_rows = tile.task.find(isa::Role::out)->shape[isa::kH];
+  TaskTile row = tile;
+  row.part.out.extent[isa::kH] = 1;
+  for (int64_t i = 0; i < tile.whole.out.extent[isa::kH]; ++i, ++row.part.out.origin[isa::kH]) {
+    // Rows beyond the last choice are padding.
+    const int64_t index =
+        (group * group_rows + row.part.out.origin[isa::kH]) / routing.rows_per_choice;
+    const int64_t choice = choices[std::min(index, std::ssize(choices) - 1)];
+    if (choice < -routing.experts || choice >= routing.experts)
+      refuse("{}: index {} is outside an axis of {}", program_.layers[tile.task.layer].name, choice,
+             routing.experts);
+    const int64_t expert = (choice + routing.experts) % routing.experts;
+    if (std::exchange(row.expert, expert) != expert || i == 0) {
+      isa::Operand weights = *tile.task.find(isa::Role::kernel);
+      const Bytes shift = routing.stride * (expert - group);
+      for (isa::Piece& piece : weights.pieces) piece.address = piece.address + shift;
+      for (isa::Chunk& chunk : weights.chunks) chunk.address = chunk.address + shift;
+      transfer(tile, weights, isa::Stage::kernel);
+    }
+    work(row);
+  }
 }
 
 void Datapath::host_finished(const isa::Task& task) {
@@ -62,7 +91,10 @@ std::vector<Tensor> Datapath::read(const std::vector<isa::Binding>& bindings) {
   std::vector<Tensor> tensors;
   tensors.reserve(bindings.size());
   for (const isa::Binding& binding : bindings) {
-    tensors.emplace_back(binding.declared, binding.shape).assign(image_.view(binding));
+    Tensor stored = image_.view(binding);
+    if (const auto& [format, axis] = binding.blocks; binding.blocks.present())
+      stored = unpack_blocks(format, stored, axis, binding.shape[axis]);
+    tensors.emplace_back(binding.declared, binding.shape).assign(stored);
   }
   return tensors;
 }
@@ -80,7 +112,10 @@ void Datapath::write(const std::vector<isa::Binding>& bindings, const std::vecto
     overflows_.note_stored(layer.empty() ? fmt::format("input '{}'", bindings[i].name)
                                          : fmt::format("layer '{}'", layer),
                            bindings[i], values);
-    image_.view(bindings[i]).assign(values);
+    const isa::Blocks& blocks = bindings[i].blocks;
+    image_.view(bindings[i])
+        .assign(blocks.present() ? pack_blocks(blocks.format, values.cast(DType::f16), blocks.axis)
+                                 : values);
   }
 }
 

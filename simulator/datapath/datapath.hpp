@@ -24,6 +24,7 @@ class Datapath final : public Observer {
  private:
   void transfer(const TaskTile& tile, const isa::Operand& operand, isa::Stage stage);
   void work(const TaskTile& tile);
+  void work_by_experts(const TaskTile& tile);
   std::vector<Tensor> read(const std::vector<isa::Binding>& bindings);
   /// `layer` names the host operator that gave the tensors. It is empty for the inputs.
   void write(const std::vector<isa::Binding>& bindings, const std::vector<Tensor>& tensors,

@@ -47,15 +47,16 @@ std::byte* MemoryImage::at(Space space, Address start, Address end) {
 
 Tensor MemoryImage::view(const isa::Binding& binding) {
   const int64_t element = size_of(binding.stored);
+  const Shape shape = binding.stored_shape();
   // A tensor's elements must be aligned, and a constant in a program file may not be, so it is
   // copied into DRAM.
-  if (element_count(binding.shape) > 0) {
+  if (element_count(shape) > 0) {
     int64_t last = 0;
-    for (std::size_t axis = 0; axis < binding.shape.size(); ++axis)
-      last += (binding.shape[axis] - 1) * binding.strides[axis];
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      last += (shape[axis] - 1) * binding.strides[axis];
     load(constants_within(binding.address, binding.address + Bytes((last + 1) * element)));
   }
-  return {spaces_[Space::dram], binding.stored, binding.shape, binding.strides,
+  return {spaces_[Space::dram], binding.stored, shape, binding.strides,
           binding.address.value / element};
 }
 

@@ -34,10 +34,17 @@ void OverflowLog::note(const isa::Task& task, Overflow overflow) {
 
 void OverflowLog::note_stored(const std::string& what, const isa::Binding& binding,
                               const Tensor& values) {
-  if (is_fp8(binding.stored) &&
-      largest_magnitude(values.cast(DType::f32).elements<float>()) > largest_fp8(binding.stored))
-    stored_.push_back(fmt::format("{}: its values saturate in fp8, which ends at {}", what,
-                                  largest_fp8(binding.stored)));
+  if (is_fp8(binding.stored)) {
+    const auto largest = [](const Tensor& each) {
+      return largest_magnitude(each.cast(DType::f32).elements<float>());
+    };
+    if (largest(values) > largest_fp8(binding.stored))
+      stored_.push_back(fmt::format("{}: its values saturate in fp8, which ends at {}", what,
+                                    largest_fp8(binding.stored)));
+    if (largest(values) > 0 && largest(values.cast(binding.stored)) == 0)
+      stored_.push_back(
+          fmt::format("{}: its values are so small that they all become 0 in fp8", what));
+  }
   if (binding.stored != DType::f16 || values.dtype() == DType::f16) return;
   const Tensor floats = values.cast(DType::f32).dense();
   if (largest_magnitude(floats.elements<float>()) <= kHalfMax) return;

@@ -78,8 +78,7 @@ Split split_work(const isa::Task& task, const isa::Tile& tile, int threads) {
   Split split = task.form() == isa::Form::conv ? split_conv(task, tile, threads)
                                                : split_planar(task, tile, threads);
   // A block's scale depends on all its values.
-  if (const isa::Blocks& blocks = task.find(isa::Role::out)->blocks;
-      blocks.present() && blocks.axis == split.axis) {
+  if (task.blocked_axis() == split.axis) {
     split.granule = kBlockLength;
     split.parts = std::min(split.parts, ceil_div(tile.out.extent[split.axis], kBlockLength));
   }

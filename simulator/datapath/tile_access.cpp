@@ -183,7 +183,8 @@ void TileAccess::decode(const TaskTile& tile, const Operand& weights, const Box&
                      {image_.at(isa::Space::dram, chunk.address, chunk.address + chunk.size),
                       static_cast<std::size_t>(chunk.size.count)},
                      box.origin[2] * taps,
-                     Tensor::over(Storage(scratch_, nullptr), weights.dtype, matrix));
+                     Tensor::over(Storage(scratch_, nullptr), weights.dtype, matrix),
+                     tile.task.is_routed());
   });
 }
 
@@ -278,6 +279,11 @@ float TileAccess::read_multiplicand(const TaskTile& tile, Role role, TileValues&
   const InputRules rules{numerics_.nan, numerics_.mac_subnormals};
   if (operand.dtype != DType::f16) {
     read_converted(tile, operand, values, 0, rules);
+    // The array multiplies fp16 values, so scaled integers are rounded to those.
+    if (operand.reading.scale != 1) {
+      for (float& value : values.values()) value = static_cast<float>(Half(value));
+      apply_rules(rules, values.values());
+    }
     return largest_magnitude(values.values());
   }
   const std::byte* halves = fetch_halves(tile, operand, values, 0);

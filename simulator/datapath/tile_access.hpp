@@ -18,6 +18,7 @@ struct TaskTile {
   int64_t index;
   isa::Tile whole = grid.tile(index);
   isa::Tile part = whole;  ///< The part of it that one thread computes at once.
+  int64_t expert = 0;      ///< Whose weights the staging buffer of a routed product holds.
 };
 
 /// Each thread has its own, since it holds a scratch buffer.

@@ -11,25 +11,31 @@ ELEMENTS = {
     "mxfp8": ml_dtypes.float8_e4m3fn,
     "mxfp4": ml_dtypes.float4_e2m1fn,
     "int4": ml_dtypes.int4,
+    "mxint8": np.int8,
 }
-IN_BLOCKS = ("mxfp8", "mxfp4", "int4")
+IN_BLOCKS = ("mxfp8", "mxfp4", "int4", "mxint8")
+LARGEST_INTEGER = {"int4": 7, "mxint8": 127}
 GENERIC = "--target=generic"
 PRODUCT = "(float[{},{}] x) => (y) {{ y = MatMul (x, w) }}"
 TWO = "(float[8,64] x) => (y) { h = MatMul (x, a) r = Relu (h) y = MatMul (r, b) }"
 
 
+def largest(name):
+    return LARGEST_INTEGER.get(name) or float(ml_dtypes.finfo(ELEMENTS[name]).max)
+
+
 def elements(values, name):
-    if name == "int4":
-        return np.clip(np.rint(values), -7, 7)
-    largest = float(ml_dtypes.finfo(ELEMENTS[name]).max)
-    return np.clip(values, -largest, largest).astype(ELEMENTS[name]).astype(np.float32)
+    clipped = np.clip(values, -largest(name), largest(name))
+    return np.float32(
+        (np.rint(clipped) if name in LARGEST_INTEGER else clipped).astype(ELEMENTS[name])
+    )
 
 
 def rounded(values, name):
     """The blocks lie along the last axis."""
     if name not in IN_BLOCKS:
         return elements(values, name)
-    top = 2 if name == "int4" else ml_dtypes.finfo(ELEMENTS[name]).maxexp - 1
+    top = int(np.log2(largest(name)))
     parts = []
     for block in np.split(values, range(32, values.shape[-1], 32), axis=-1):
         scale = np.ldexp(np.float32(1), np.frexp(abs(block).max(-1, keepdims=True))[1] - 1 - top)
@@ -125,3 +131,31 @@ def test_a_depth_that_suits_no_block_stays_wide(case):
     )
     assert [layer["arithmetic"] for layer in products(answer)] == ["fp16"]
     assert "changed nothing" in answer.json["warnings"][0]
+
+
+def test_an_input_that_vanishes_is_not_silent(case):
+    x = np.full((8, 64), 1e-4, np.float32)
+    made = case(PRODUCT.format(8, 64), weights={"w": np.ones((64, 8))}, x=x)
+    assert "become 0" in made.run(GENERIC, "--activation-format=fp8").json["warnings"][0]
+
+
+def test_weights_that_are_decoded_to_fp16_lose_the_rate_and_say_so(case):
+    made = case(PRODUCT.format(8, 64), weights={"w": np.ones((64, 8))})
+    answer = made.run(GENERIC, "--activation-format=fp8", "--weight-format=lut4")
+    assert "rate of fp16" in answer.json["warnings"][0]
+
+
+def test_a_converter_leaves_the_product_its_name_and_its_loops_cover_it(case):
+    made = case(PRODUCT.format(8, 128), weights={"w": np.ones((128, 32))})
+    [plain] = products(made.run(GENERIC))
+    [narrow] = products(made.run(GENERIC, "--activation-format=int8"))
+    assert narrow["name"] == plain["name"]
+    counts = [int(line.split(":")[1].split(")")[0]) for line in narrow["loop_nest"] if ":" in line]
+    assert np.prod(counts) == 8 * 128 * 32
+
+
+def test_a_systolic_array_does_not_read_padding(case):
+    text = "(float[1,32,7,7] x) => (y) { y = Conv <pads=[1,1,1,1]> (x, w) }"
+    [layer] = products(case(text, weights={"w": np.ones((32, 32, 3, 3))}).run(GENERIC))
+    # Along each side, the 7 windows reach 19 elements.
+    assert layer["accesses"]["inputs"]["sram"]["reads"] == 32 * 19 * 19

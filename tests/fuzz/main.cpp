@@ -88,6 +88,8 @@ constexpr auto kTargets = std::to_array<Target>({{"onnx", onnx_model, mutate_onn
                                                  {"format", weight_format},
                                                  {"target", target_file},
                                                  {"cfg", scale_sim_file},
+                                                 {"config", hub_config},
+                                                 {"safetensors", safetensors_file},
                                                  {"sweep", sweep_file},
                                                  {"schedule", schedule_file},
                                                  {"weights", weights_file},

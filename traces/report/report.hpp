@@ -5,10 +5,13 @@
 #include <memory>
 
 #include "anesim/traces/result/events.hpp"
+#include "anesim/traces/result/generation.hpp"
 
 namespace anesim::traces {
 
 /// `program` must outlive the sink.
 std::unique_ptr<Sink> report_writer(const isa::Program& program, const std::filesystem::path& path);
+
+std::string format_report(const Generation& generation);
 
 }  // namespace anesim::traces

@@ -101,7 +101,9 @@ Finding bottleneck(const Result& result) {
   waiting.total_us -= hidden;
   if (gain_from_cores(result) < 1.5)
     arithmetic.remedy =
-        "DRAM is nearly as busy, so cut both: use int8 activations or sparse weights";
+        result.count(Counter::int8_macs) > 0
+            ? "DRAM is nearly as busy, so more multipliers gain little without more dram.bandwidth"
+            : "DRAM is nearly as busy, so cut both: use int8 activations or sparse weights";
   std::ranges::stable_sort(expenses, std::greater{}, &Expense::total_us);
 
   const Expense& first = expenses[0];

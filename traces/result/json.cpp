@@ -140,11 +140,20 @@ Json confidence_json(const Result& result) {
   return json;
 }
 
-}  // namespace
+void add_scalars(Json& json, const Generation& generation) {
+  json["time_to_first_token_us"] = generation.time_to_first_token_us;
+  json["tokens_per_second"] = generation.tokens_per_second;
+  json["energy_per_token_uj"] = generation.energy_per_token_uj;
+  json["total_us"] = generation.total_us;
+  json["kv_cache_bytes"] = generation.kv_cache_bytes.count;
+  json["memory_bytes"] = generation.memory_bytes.count;
+  json["fits"] = generation.fits();
+}
 
-std::vector<std::pair<std::string, double>> scalars_of(const Result& result) {
+template <class Measured>
+std::vector<std::pair<std::string, double>> numbers_of(const Measured& measured) {
   Json json;
-  add_scalars(json, result);
+  add_scalars(json, measured);
   std::vector<std::pair<std::string, double>> scalars;
   for (const auto& entry : json.items()) {
     const Json& value = entry.value();
@@ -153,8 +162,6 @@ std::vector<std::pair<std::string, double>> scalars_of(const Result& result) {
   }
   return scalars;
 }
-
-namespace {
 
 Json result_json(const Result& result) {
   Json json;
@@ -194,6 +201,38 @@ std::string json_text(const Json& json) {
 }  // namespace
 
 std::string format_json(const Result& result) { return json_text(result_json(result)); }
+
+std::vector<std::pair<std::string, double>> scalars_of(const Result& result) {
+  return numbers_of(result);
+}
+
+std::vector<std::pair<std::string, double>> scalars_of_generation(const Generation& generation) {
+  return numbers_of(generation);
+}
+
+std::string format_json(const Generation& generation) {
+  Json json{{"schema", kResultSchema},
+            {"batch", generation.batch},
+            {"prompt_tokens", generation.prompt_tokens},
+            {"new_tokens", generation.new_tokens},
+            {"kv_format", generation.kv_format}};
+  add_scalars(json, generation);
+  json["device_memory_bytes"] = generation.device_memory_bytes.count;
+  json["tokens_per_step"] = generation.tokens_per_step;
+  json["chunks"] = generation.chunks;
+  json["programs"] = generation.programs;
+  json["tokens"] = generation.tokens;
+  json["warnings"] = generation.warnings;
+  for (const ContextRate& rate : generation.contexts) {
+    json["contexts"].push_back({{"context", rate.context},
+                                {"tokens_per_second", rate.tokens_per_second},
+                                {"energy_per_token_uj", rate.energy_per_token_uj},
+                                {"tokens", rate.tokens}});
+  }
+  json["prefill"] = result_json(generation.prefill);
+  json["decode"] = result_json(generation.decode);
+  return json_text(json);
+}
 
 std::string format_json_list(std::span<const Result> results) {
   Json list = Json::array();

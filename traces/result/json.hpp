@@ -3,16 +3,18 @@
 
 #include <string>
 
-#include "anesim/traces/result/result.hpp"
+#include "anesim/traces/result/generation.hpp"
 
 namespace anesim::traces {
 
 inline constexpr int kResultSchema = 1;
 
 std::string format_json(const Result& result);
+std::string format_json(const Generation& generation);
 std::string format_json_list(std::span<const Result> results);
 
 /// Its top-level numbers, in order. A flag is 0 or 1.
 std::vector<std::pair<std::string, double>> scalars_of(const Result& result);
+std::vector<std::pair<std::string, double>> scalars_of_generation(const Generation& generation);
 
 }  // namespace anesim::traces

@@ -62,7 +62,11 @@ void mark_pareto_front(SweepTable& table) {
 }
 
 std::string format_sweep_csv(const SweepTable& table) {
-  const auto keys = scalars_of({});
+  auto keys = scalars_of({});
+  for (const auto& entry : scalars_of_generation({})) {
+    const auto has_it = [&](const SweepRow& row) { return row.scalars.contains(entry.first); };
+    if (std::ranges::any_of(table.rows, has_it)) keys.push_back(entry);
+  }
   TableRow header = start_of_row("model", table.axes);
   for (const auto& entry : keys) header.push_back(entry.first);
   const std::span<const Objective> compared(table.objectives.data(),

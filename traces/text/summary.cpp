@@ -114,14 +114,18 @@ std::string format_slowest(const Result& result) {
   return format_table(rows, "l" + std::string(rows[0].size() - 1, 'r'));
 }
 
-std::string format_findings(const Result& result) {
+std::string format_findings(std::span<const Finding> findings) {
   std::string text;
-  for (const Finding& finding : findings_of(result)) {
+  for (const Finding& finding : findings) {
     text += paragraph(
         finding.topic,
         finding.text + (finding.remedy.empty() ? "" : " Remedy: " + finding.remedy + "."));
   }
-  return text + paragraph("confidence", confidence_of(result).text);
+  return text;
+}
+
+std::string format_findings(const Result& result) {
+  return format_findings(findings_of(result)) + paragraph("confidence", confidence_of(result).text);
 }
 
 std::string format_targets(std::span<const Result> results) {
@@ -133,9 +137,12 @@ std::string format_targets(std::span<const Result> results) {
                     result.host_us > 0 ? format_time(result.host_us) : "-",
                     short_confidence(result)});
   }
-  return format_table(rows, "lrrrrl") +
-         "\nThe call is what an app waits for through Core ML. The latency leaves out the copies "
-         "and the framework.\n";
+  const bool has_framework = std::ranges::any_of(
+      results, [](const Result& each) { return each.target.host.framework > 0; });
+  return fmt::format(
+      "{}\nThe call is what an app waits for{}. The latency leaves out the copies and the "
+      "framework.\n",
+      format_table(rows, "lrrrrl"), has_framework ? " through Core ML" : "");
 }
 
 std::string format_targets_csv(std::span<const Result> results) {

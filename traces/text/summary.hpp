@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "anesim/traces/result/findings.hpp"
 #include "anesim/traces/result/result.hpp"
 
 namespace anesim::traces {
@@ -11,6 +12,7 @@ namespace anesim::traces {
 std::string format_layers(const Result& result);
 /// The slowest layers, with their cycles by cause.
 std::string format_slowest(const Result& result);
+std::string format_findings(std::span<const Finding> findings);
 std::string format_findings(const Result& result);
 std::string format_layer_csv(const Result& result);
 std::string format_summary(const Result& result);

@@ -66,12 +66,12 @@ std::optional<NodeId> score_bias(Builder& b, const AttentionInputs& inputs,
   return bias;
 }
 
-NodeId apply_softcap(Builder& b, NodeId scores, double cap) {
-  const NodeId squashed = b.unary(UnaryFn::tanh, b.with_scalar(BinaryFn::div, scores, cap));
+}  // namespace
+
+NodeId soft_capped(Builder& b, NodeId x, double cap) {
+  const NodeId squashed = b.unary(UnaryFn::tanh, b.with_scalar(BinaryFn::div, x, cap));
   return b.with_scalar(BinaryFn::mul, squashed, cap);
 }
-
-}  // namespace
 
 NodeId split_heads(Builder& b, NodeId x, int64_t heads) {
   const Shape shape = b.shape(x);
@@ -121,7 +121,7 @@ AttentionResult attention(Builder& b, const AttentionInputs& inputs,
       b.with_scalar(BinaryFn::mul, grouped_product(inputs.queries, b.swap_last_axes(result.keys)),
                     options.scale.value_or(1 / std::sqrt(shape[3])));
   result.capped_scores =
-      options.softcap > 0 ? apply_softcap(b, result.scores, options.softcap) : result.scores;
+      options.softcap > 0 ? soft_capped(b, result.scores, options.softcap) : result.scores;
   const auto bias = score_bias(b, inputs, options, lengths);
   result.masked_scores =
       bias ? b.binary(BinaryFn::add, result.capped_scores, *bias) : result.capped_scores;
@@ -129,7 +129,8 @@ AttentionResult attention(Builder& b, const AttentionInputs& inputs,
   result.output = grouped_product(result.probabilities, result.values);
 
   // A softmax over hidden keys alone is NaN. A causal mask by itself leaves every query a key.
-  if (bias && (inputs.mask || inputs.key_counts || options.keys_before >= 0)) {
+  if (bias && options.hides_whole_rows &&
+      (inputs.mask || inputs.key_counts || options.keys_before >= 0)) {
     const NodeId sees_no_key =
         b.with_scalar(BinaryFn::equal, b.reduce(ReduceFn::max, *bias, {kKeyAxis}), -HUGE_VAL);
     for (NodeId* value : {&result.probabilities, &result.output})

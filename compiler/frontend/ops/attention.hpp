@@ -39,7 +39,12 @@ struct AttentionOptions {
   double keys_after = -1;
   /// Whether a mask of one column stands for every key. If not, it covers only the first.
   bool broadcast_mask_column = true;
+  /// Whether a query may see no key at all, which takes extra layers to handle.
+  bool hides_whole_rows = true;
 };
+
+/// `cap * tanh(x / cap)`.
+NodeId soft_capped(Builder& b, NodeId x, double cap);
 
 struct AttentionResult {
   NodeId output = 0;  ///< `[batch, query heads, positions, size of the values]`.

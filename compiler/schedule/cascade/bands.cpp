@@ -62,6 +62,7 @@ std::optional<std::string> cascade_obstacle(const Network& network, const LayerG
   for (const int layer : group.layers) {
     if (network.layers[layer].output().blocks.present())
       return "one of its layers writes blocks, which a band could cut";
+    if (network.layers[layer].task.is_routed()) return "one of its layers is a routed product";
   }
   const int64_t height = network.layers[group.layers.back()].task.region.extent[kH];
   if (height / std::max<int64_t>(group.band, 1) > isa::kMostTasks)

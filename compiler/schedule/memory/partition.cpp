@@ -69,12 +69,14 @@ class Partitioner {
     const bool decided = decided_[buffer];
     decided_[buffer] = true;
     if (pinned.placement == Placement::streamed || decided) return;
-    if (network_.layers[layer].on_host() || uses_[buffer].empty() ||
-        network_.buffers[buffer].kind != Buffer::Kind::temporary) {
+    if (network_.layers[layer].on_host())
+      refuse("its output cannot stay in SRAM: it is made on the host");
+    if (network_.buffers[buffer].kind != Buffer::Kind::temporary)
+      refuse("its output cannot stay in SRAM: it is a state");
+    if (uses_[buffer].empty())
       refuse(
-          "its output cannot stay in SRAM: it is made on the host, is a state, or has no reader "
-          "there");
-    }
+          "its output cannot stay in SRAM: no layer reads it there. The caller, the host and the "
+          "right operand of a product read from DRAM");
     int first = group_of[layer];
     for (const int writer : network_.buffers[buffer].writers)
       first = std::min(first, group_of[writer]);

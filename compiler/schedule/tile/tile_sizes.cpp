@@ -63,14 +63,15 @@ std::array<Shape, kTileLoops> candidate_sizes(const isa::Task& task, const isa::
   std::array<int64_t, kTileLoops> limits{};
   limits.fill(INT64_MAX);
   limits[isa::kC] = limits[kDepthLoop] = unit.max_tile_channels(target);
+  if (task.is_routed()) limits[isa::kG] = 1;
   limits[isa::kH] = target.envelope.max_height;
   limits[isa::kW] = target.envelope.max_width;
 
   std::array<Shape, kTileLoops> sizes;
   for (int loop = 0; loop < kTileLoops; ++loop)
     sizes[loop] = candidate_sizes(loop_length(task, loop), granules[loop], limits[loop]);
-  if (const isa::Blocks& blocks = task.find(isa::Role::out)->blocks; blocks.present())
-    round_cuts(sizes[blocks.axis], task.region.extent[blocks.axis], kBlockLength);
+  if (const auto axis = task.blocked_axis())
+    round_cuts(sizes[*axis], task.region.extent[*axis], kBlockLength);
   round_cuts(sizes[kDepthLoop], task.depth, unit.depth_multiple(task, target));
   if (task.needs_whole_rows()) sizes[isa::kC] = {task.region.extent[isa::kC]};
   if (task.indexes_depth()) sizes[kDepthLoop] = {task.depth};

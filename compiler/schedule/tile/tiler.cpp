@@ -30,6 +30,7 @@ WeightReuse weight_reuse(const Network& network, int layer, const isa::Task& tas
 std::string signature(isa::Task task, Bytes workspace, WeightReuse reuse,
                       const isa::Target& target) {
   task.epilogue = {};
+  task.routing.route = 0;
   for (isa::Operand& operand : task.operands) {
     operand.reading = {};
     for (isa::Piece& piece : operand.pieces) piece.address.value %= target.dram.burst.count;

@@ -1,13 +1,14 @@
 #include "anesim/compiler/transforms/legalize/matmul_to_conv.hpp"
 
 #include "anesim/compiler/ir/builder.hpp"
+#include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/transforms/layers.hpp"
 
 namespace anesim::compiler {
 
 Graph transforms::matmul_to_conv(const Graph& graph, Bytes sram_size, Remarks& remarks) {
   return rewrite(graph, [&](Builder& b, const Node& node, NodeId /*id*/) -> std::optional<NodeId> {
-    if (node.op != Op::matmul || node.on_host || !b.is_constant(node.inputs[1]))
+    if (node.op != Op::matmul || node.on_host || is_routed(node) || !b.is_constant(node.inputs[1]))
       return std::nullopt;
     const Shape weight = b.shape(node.inputs[1]);
     const Shape matrix(weight.end() - 2, weight.end());

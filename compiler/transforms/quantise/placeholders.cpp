@@ -70,8 +70,12 @@ class PlaceholderInserter {
     // charged for rescaling its parts.
     const NodeId scale = b.scalar(static_cast<double>(round_trips_.size() + 2), DType::f32);
     const NodeId zero = b.scalar(0, DType::i8);
+    // A converter has a name of its own, so that a pin on the operator's name finds the operator.
+    const std::string name = b[x].name + ".int8";
+    const NodeId integers =
+        b.append({.op = Op::quantise, .inputs = {x, scale, zero}, .name = name});
     return round_trips_[x] =
-               b.add(Op::dequantise, {b.add(Op::quantise, {x, scale, zero}), scale, zero});
+               b.append({.op = Op::dequantise, .inputs = {integers, scale, zero}, .name = name});
   }
 
   static NodeId quantised_weights(Builder& b, const Node& product) {

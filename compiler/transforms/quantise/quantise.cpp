@@ -200,9 +200,12 @@ class Quantiser {
         x && node.epilogue == Epilogue{} ? integer_weight(b, node, decoders_) : std::nullopt;
     if (!x || !weight) {
       explain_miss(b, node, x.has_value());
-      // An fp16 product can still read the integers directly if their scale is 1.
-      if (!x || x->affine.scale != 1) return std::nullopt;
-      read_quantised(b, node, 0, *x);
+      // An fp16 product can still read integers directly: any on the right, such as a KV cache, and
+      // on the left if their scale is 1.
+      if (x && x->affine.scale == 1) read_quantised(b, node, 0, *x);
+      if (const auto right = quantised_source(b, node.inputs[1]))
+        read_quantised(b, node, 1, *right);
+      if (node.dequantise.empty()) return std::nullopt;
       return b.append(std::move(node));
     }
     read_quantised(b, node, 0, {x->integers, {1, x->affine.zero}});

@@ -199,6 +199,11 @@ void check_weight_patterns(const Graph& graph, const WeightChoices& choices) {
   }
   for (const WeightChoices::Entry& entry : choices.layers) {
     const std::vector<std::string>& known = entry.choice.activations ? products : with_weights;
+    const bool needs_weights =
+        !entry.choice.empty() && entry.choice.format != isa::WeightFormat().name();
+    if (matches_any(entry, known) && needs_weights && !matches_any(entry, with_weights))
+      refuse("--weights: '{}' names only products without weights, which take 'activations' alone",
+             entry.pattern);
     if (matches_any(entry, known)) continue;
     if (known.empty())
       refuse("--weights: '{}' matches nothing: no layer has a constant kernel", entry.pattern);

@@ -7,6 +7,7 @@
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/ir/stored_weights.hpp"
 #include "anesim/compiler/transforms/layers.hpp"
+#include "anesim/compiler/transforms/weights/cache_format.hpp"
 #include "anesim/compiler/transforms/weights/compress.hpp"
 
 namespace anesim::compiler {
@@ -43,7 +44,8 @@ class FormatChooser {
         choices_(choices),
         target_(target),
         remarks_(remarks),
-        family_(graph.size()) {
+        family_(graph.size()),
+        cache_(cache_of_nodes(graph)) {
     std::iota(family_.begin(), family_.end(), 0);
   }
 
@@ -100,6 +102,12 @@ class FormatChooser {
                         {"it is quantised to int8, and stays so"});
       return;
     }
+    if (traits_of(activations).bits < 16 && !right && !std::exchange(warned_of_decoding_, true))
+      remarks_.warn(
+          fmt::format("layer '{}': its weights are decoded to fp16, so it multiplies at the rate "
+                      "of fp16 and not "
+                      "of {}; leave out --weight-format",
+                      graph_.label(product), name_of(activations)));
     want({id, 0}, activations);
     want({id, 1}, right.value_or(NumberFormat::fp16));
   }
@@ -111,7 +119,8 @@ class FormatChooser {
       refuse("{} has no {}; use --target generic, or add it to engine.formats", target_.name,
              name_of(format));
     }
-    if (is_8_bit(operand.type.dtype)) return;
+    // Converting a whole KV cache in every step would cost more than it saves.
+    if (is_8_bit(operand.type.dtype) || cache_[product.inputs[use.second]] >= 0) return;
     if (!traits_of(format).in_blocks) return void(wanted_[use] = {format});
 
     const int64_t depth = graph_[product.inputs[1]].shape()[depth_axis(graph_, product, 1)];
@@ -131,14 +140,16 @@ class FormatChooser {
   Graph with_stored_formats() {
     // For each family, the formats that its readers need. One that takes any needs the usual one.
     std::map<NodeId, std::set<StoredAs>> needed;
-    std::set<NodeId> keeps_fp16;
+    std::set<NodeId> settled;
     std::map<NodeId, int> members;
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const Node& node = graph_[id];
       ++members[family_of(id)];
-      // Indices and truth values need the mantissa of fp16.
-      if (!is_float(node.type.dtype) || node.op == Op::constant || node.attrs.has("wide"))
-        keeps_fp16.insert(family_of(id));
+      // Indices and truth values need the mantissa of fp16, and a KV cache may have its format
+      // already.
+      if (!is_float(node.type.dtype) || node.op == Op::constant || node.attrs.has("wide") ||
+          node.stored != StoredAs{})
+        settled.insert(family_of(id));
       for (std::size_t i = 0; !is_engine_copy(node) && i < node.inputs.size(); ++i) {
         const auto wanted = wanted_.find({id, i});
         needed[family_of(node.inputs[i])].insert(wanted != wanted_.end() ? wanted->second
@@ -152,7 +163,7 @@ class FormatChooser {
     Graph marked = graph_;
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const NodeId family = family_of(id);
-      if (keeps_fp16.contains(family)) continue;
+      if (settled.contains(family)) continue;
       const StoredAs only = needed[family].size() == 1 ? *needed[family].begin() : usual();
       // Blocks are made from fp16, and no view can be made of them.
       const bool is_direct = !only.in_blocks() || (members[family] == 1 && usual() == StoredAs{} &&
@@ -188,22 +199,15 @@ class FormatChooser {
     return entry->second = b.append(std::move(node));
   }
 
-  /// The engine's overflow in a slice is one of fp16.
-  static Attrs without_slice_hazard(const Attrs& attrs) {
-    Attrs kept;
-    for (const Attr& attr : attrs) {
-      if (attr.name != "width_offset") kept.set(attr);
-    }
-    return kept;
-  }
-
   const Graph& graph_;
   const WeightChoices& choices_;
   const isa::Target& target_;
   Remarks& remarks_;
   std::vector<NodeId> family_;  ///< A union-find forest.
+  std::vector<int> cache_;
   std::map<Use, StoredAs> wanted_;
   std::set<NodeId> kept_wide_;
+  bool warned_of_decoding_ = false;
   std::map<std::pair<NodeId, StoredAs>, NodeId> conversions_;
 };
 

@@ -37,7 +37,8 @@ struct WeightChoices {
   };
 
   WeightChoice model;
-  std::vector<Entry> layers;  ///< Later entries override earlier ones.
+  std::vector<Entry> layers;                ///< Later entries override earlier ones.
+  NumberFormat cache = NumberFormat::fp16;  ///< The format of the states.
 
   /// Reads the YAML that docs/guides/compression.md describes.
   static WeightChoices parse(const std::string& text);

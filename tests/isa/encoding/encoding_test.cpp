@@ -61,7 +61,8 @@ TEST(Encoding, ATaskHasTheBytesThatTheManualGives) {
             "00"  // purpose
             "02000000"
             "05"
-            "03");  // the outer loops
+            "03"    // the outer loops
+            "00");  // no routing
 }
 
 TEST(Encoding, TextAndBinaryRoundTripByteForByte) {
