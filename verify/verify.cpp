@@ -51,6 +51,18 @@ Precision compare_codes(const Tensor& codes, const Node& quantise, Tensors argum
                         Tensor::of(codes.shape(), exact));
 }
 
+/// Either of two nearly equal elements may be chosen, so choices are judged by what they pick.
+Precision compare_choices(const Tensor& actual, const Tensor& exact, const Node& top_k,
+                          const Tensor& elements) {
+  const Node gather{.op = Op::gather_elements,
+                    .attrs = {{"axis", top_k.attrs.integer("axis")}},
+                    .type = {elements.dtype(), top_k.shape()}};
+  const auto picked = [&](const Tensor& indices) {
+    return compiler::evaluate_node(gather, std::array{elements, indices.cast(DType::i64)});
+  };
+  return compare_values(picked(actual), picked(exact));
+}
+
 /// Marks the inputs and the results of the model's quantise nodes.
 std::vector<bool> quantised_values(const Graph& graph) {
   std::vector<bool> marked(graph.nodes.size());
@@ -268,7 +280,9 @@ class Verifier {
       const auto entry = engine_values_.extract(id);
       if (entry.empty()) return value;
       const EngineValue& engine = entry.mapped();
+      const bool chooses = imported[id].op == Op::top_k;
       const Judge judge = [&](const Tensor& actual) {
+        if (chooses) return compare_choices(actual, value, imported[id], arguments[0]);
         return imported[id].op == Op::quantise ? compare_codes(actual, imported[id], arguments)
                                                : compare_values(actual, value, masked[id]);
       };
@@ -279,7 +293,7 @@ class Verifier {
       }
       // Two correct runs may round one value to different integers, which then changes many later
       // ones. So the evaluation goes on from the engine's integers.
-      return quantised[id] ? engine.value.cast(value.dtype()) : value;
+      return quantised[id] || chooses ? engine.value.cast(value.dtype()) : value;
     });
   }
 

@@ -33,9 +33,9 @@ runtime::Lengths lengths_of(const Options& options, const Shape& prompt) {
   if (options.batch < 1 || options.prompt_tokens < 0)
     refuse("--batch and --prompt-tokens must be at least 1");
   const bool drafts = !options.draft.empty();
+  if (!(options.acceptance <= 1)) refuse("--acceptance is a chance, from 0 to 1");
   if (drafts != (options.speculate > 0) || drafts != (options.acceptance >= 0))
     refuse("speculative decoding needs all of --draft MODEL, --speculate K and --acceptance P");
-  if (!(options.acceptance <= 1)) refuse("--acceptance is a chance, from 0 to 1");
   if (std::ranges::count(options.disable, "views") > 0)
     refuse("--disable views does not apply: a generation updates its caches through views");
   for (const OptionRow& row : option_table()) {
@@ -79,7 +79,8 @@ class Generator {
       result.programs += programs->count();
       result.kv_cache_bytes += programs->cache_bytes();
       result.memory_bytes += programs->memory_bytes();
-      append_new(result.warnings, programs->warnings());
+      for (const std::string& warning : programs->warnings())
+        result.warnings.push_back(programs == &model_ ? warning : "--draft: " + warning);
     }
     if (draft_ && draft_->config().vocabulary != model_.config().vocabulary)
       result.warnings.push_back(fmt::format(

@@ -79,8 +79,10 @@ bool weight_streams_collide(const Task& task, const Operand& weights, const Targ
       weights.chunks.empty()
           ? static_cast<double>(size_of(weights.dtype))
           : weights.chunks[0].size.real() / static_cast<double>(weights.chunks[0].weights);
+  // The cores work through one expert at a time.
+  const int64_t shares = target.engine.cores * (task.is_routed() ? task.region.extent[kG] : 1);
   const double share = static_cast<double>(volume(stored_box(task, weights, whole(task)).extent)) *
-                       bytes_each / static_cast<double>(target.engine.cores);
+                       bytes_each / static_cast<double>(shares);
   const double stride = target.dram.alias_stride.real();
   return share > stride / 2 &&
          std::abs(std::remainder(share, stride)) < target.dram.alias_window.real();

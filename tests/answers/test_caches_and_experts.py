@@ -110,6 +110,35 @@ def test_only_the_chosen_experts_are_read(case, normal, tokens, read, options):
     assert np.array_equal(answer.y, expected)
 
 
+@pytest.mark.parametrize("axis", [0, 2])
+def test_quantised_experts_keep_their_format(case, normal, axis):
+    codes = np.random.default_rng(0).integers(-99, 99, (8, 32, 48))
+    made = case(
+        f"""(float[1,1,1,32] x, int64[1,2] chosen) => (y)
+        <int8[8,32,48] codes = {{{",".join(map(str, codes.flat))}}}> {{
+            w = DequantizeLinear <axis = {axis}> (codes, scales)
+            picked = Gather (w, chosen)
+            y = MatMul (x, picked)
+        }}""",
+        weights={"scales": np.arange(1, codes.shape[axis] + 1) / 4096},
+        x=normal(1, 1, 1, 32),
+        chosen=np.array([[6, 1]]),
+    )
+    answer = made.run("--target=research")
+    assert answer.json["weight_bytes"] < 0.7 * 2 * 32 * 48 * 2
+    np.testing.assert_allclose(answer.y, made.reference(), atol=0.02)
+
+
+def test_a_near_tie_of_a_router_passes_verification(case):
+    text = """(float[1,2] x) => (y) <int64[1] k = {1}> {
+        logits = Mul (x, x)
+        top, chosen = TopK (logits, k)
+        y = Gather (w, chosen)
+    }"""
+    made = case(text, weights={"w": [5, 9]}, x=[[1, 1.0001]])
+    assert made.command("verify").status == 0
+
+
 def test_an_expert_that_is_not_there_is_refused(case, normal):
     made = case(
         EXPERTS, weights={"w": normal(8, 32, 4)}, x=normal(1, 1, 1, 32), chosen=np.array([[0, 8]])

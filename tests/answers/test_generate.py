@@ -230,6 +230,27 @@ def test_a_bad_shard_is_named_and_the_model_is_still_timed(folder):
     assert shard.name in folder.timed(4, 2)["warnings"][0]
 
 
+def test_shards_without_their_index_are_named(folder):
+    (folder.model("llama", sharded=True).path / "model.safetensors.index.json").unlink()
+    assert "no model.safetensors.index.json" in folder.timed(4, 2)["warnings"][0]
+
+
+def test_weights_that_the_configuration_leaves_out_are_named(folder):
+    folder.model("llama").config(CASES["llama"]["config4"] | {"num_hidden_layers": 1})
+    assert "such as model.layers.1." in folder.timed(4, 2)["warnings"][0]
+
+
+def test_a_stored_head_wins_over_a_tie(folder):
+    assert "lm_head.weight" in CASES["mixtral"]["shapes"]
+    folder.model("mixtral").config(CASES["mixtral"]["config4"] | {"tie_word_embeddings": True})
+    assert folder.result("generate", *TOKENS)["tokens"] == CASES["mixtral"]["tokens"]
+
+
+def test_int8_activations_leave_the_cache_in_place(folder):
+    options = ("--prompt-tokens=64", "--new-tokens=2", "--activation-format=int8")
+    assert folder.config(SMALL).result("generate", *options)["tokens_per_second"] > 0
+
+
 def test_weights_must_suit_the_configuration(folder):
     folder.model("llama").config(CASES["llama"]["config4"] | {"intermediate_size": 81})
     assert "gate_proj.weight as F32 80x64" in folder.refusal()

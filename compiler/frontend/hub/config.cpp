@@ -24,7 +24,8 @@ constexpr std::string_view kHarmlessSettings =
     "is_decoder is_llama_config transformers.js_config unsloth_* sliding_window_size "
     "tokenizer_class "
     "*length do_sample temperature top_k top_p *_penalty num_beam* num_return_sequences typical_p "
-    "tie_encoder_decoder use_bfloat16 prefix";
+    "tie_encoder_decoder use_bfloat16 prefix full_attn_mod interpolate_factor "
+    "predict_special_tokens";
 
 /// These change the arithmetic, in some architecture or in a variant of one that has its own code.
 constexpr std::string_view kUnmodelledSettings =
@@ -60,9 +61,11 @@ Json settings_of(const Json& given, Config& config) {
   settings.update(parse_object(architecture.settings));
   for (const auto& entry : given.items()) {
     const std::string& key = entry.key();
+    const bool restates = key == "use_qk_norm" && entry.value() == architecture.qk_norm;
     if (settings.contains(key)) {
       settings[key] = entry.value();
-    } else if (!is_neutral(key, entry.value()) && !matches_one(kHarmlessSettings, key)) {
+    } else if (!restates && !is_neutral(key, entry.value()) &&
+               !matches_one(kHarmlessSettings, key)) {
       if (key == "layer_types" || matches_one(kUnmodelledSettings, key))
         refuse("anesim does not model the setting {} of a {} model{}", key, architecture.model_type,
                key.starts_with("quantization")

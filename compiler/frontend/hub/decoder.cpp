@@ -44,6 +44,11 @@ class DecoderBuilder {
     }
     if (!weights_.fault().empty())
       remarks.warn(weights_.fault() + "; the model's own values cannot be computed");
+    if (const auto unused = weights_.unused(); !unused.empty() && call_.logits != Logits::none)
+      remarks.warn(
+          fmt::format("config.json has no place for {} of the checkpoint's tensors, such as {}; "
+                      "check that the two belong together",
+                      unused.size(), unused[0]));
     return std::move(graph_);
   }
 
@@ -274,9 +279,11 @@ class DecoderBuilder {
       begin("last_token", "Select");
       x = b_.matmul(picker, x);
     }
-    const char* own =
+    const std::string own =
         weights_.has("language_model.lm_head.weight") ? "language_model.lm_head" : "lm_head";
-    Projection part{config_.tied_head ? weights_.prefix() + std::string(names_.tokens) : own,
+    // A head that the checkpoint stores wins over a tie, as it does in Transformers.
+    const bool is_tied = config_.tied_head && !weights_.has(own + ".weight");
+    Projection part{is_tied ? weights_.prefix() + std::string(names_.tokens) : own,
                     config_.vocabulary};
     part.name = "lm_head";
     const NodeId logits = linear(x, part, false);

@@ -60,7 +60,13 @@ std::set<std::string> files_in(const fs::path& folder) {
   // A link whose file is gone still says that there should be one.
   if (fs::exists(fs::symlink_status(folder / kSingleFile, ignored))) return {kSingleFile};
   const fs::path index = folder / kIndexFile;
-  if (!fs::is_regular_file(index, ignored)) return {};
+  if (!fs::is_regular_file(index, ignored)) {
+    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+      if (matches_pattern("model-*.safetensors", entry.path().filename().string()))
+        refuse("the folder has shards and no {}; download it", kIndexFile);
+    }
+    return {};
+  }
   const Storage bytes = read_file(index);
   return within(index.filename().string(),
                 [&] { return shards_in(parse_object(decode_text(bytes.text()))); });

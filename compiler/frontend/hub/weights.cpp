@@ -12,6 +12,7 @@ Weights::Weights(const Checkpoint& checkpoint, std::string_view tokens,
 }
 
 Constant Weights::get(const std::string& name, const Shape& shape, WeightUse use, int64_t fan_in) {
+  used_.insert(name);
   std::string fault = checkpoint_.damage;
   if (has(name)) {
     const StoredTensor& stored = checkpoint_.tensors.at(name);
@@ -27,6 +28,19 @@ Constant Weights::get(const std::string& name, const Shape& shape, WeightUse use
   if (seed_) return seeded_weight(name, {DType::f32, shape}, use, fan_in, *seed_);
   return Constant::missing(
       name, fault.empty() ? "there is no model.safetensors beside its config.json" : fault);
+}
+
+std::vector<std::string> Weights::unused() const {
+  // Old checkpoints store masks and angles, and some have a part that reads images.
+  constexpr auto kNoWeights = names("*.attn.bias", "*.attn.masked_bias", "*.inv_freq",
+                                    "*vision_tower.*", "*multi_modal_projector.*");
+  std::vector<std::string> found;
+  for (const auto& entry : checkpoint_.tensors) {
+    const auto matches = [&](auto pattern) { return matches_pattern(pattern, entry.first); };
+    if (!used_.contains(entry.first) && std::ranges::none_of(kNoWeights, matches))
+      found.push_back(entry.first);
+  }
+  return found;
 }
 
 Constant viewed(const Constant& whole, std::function<Tensor(const Tensor&)> view) {

@@ -1,6 +1,8 @@
 // A checkpoint's tensors as the constants of a graph. No value is read until a program needs it.
 #pragma once
 
+#include <set>
+
 #include "anesim/compiler/frontend/hub/safetensors.hpp"
 #include "anesim/compiler/ir/seeded.hpp"
 
@@ -21,11 +23,15 @@ class Weights {
   /// The first tensor that a checkpoint lacked or held in another form, described for a warning.
   const std::string& fault() const { return fault_; }
 
+  /// The checkpoint's weights that `get` was not asked for.
+  std::vector<std::string> unused() const;
+
  private:
   const Checkpoint& checkpoint_;
   std::optional<std::uint64_t> seed_;
   std::string prefix_ = "model.";
   std::string fault_;
+  std::set<std::string> used_;
 };
 
 /// A constant whose value is `view` of another's. A mapped tensor stays mapped if that only

@@ -17,7 +17,8 @@ namespace {
 WeightReuse weight_reuse(const Network& network, int layer, const isa::Task& task,
                          const Strategy& strategy) {
   if (strategy.spills && task.form() == isa::Form::conv) return WeightReuse::any_with_spills;
-  if (strategy.any_loop_order || !uses_weight_memory(task)) return WeightReuse::any;
+  if (strategy.any_loop_order || task.is_routed() || !uses_weight_memory(task))
+    return WeightReuse::any;
   if (isa::array_model(network.target).is_weight_stationary(network.target))
     return WeightReuse::stationary;
   return is_channels_last(network.graph[network.layers[layer].node])

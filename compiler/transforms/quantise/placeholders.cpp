@@ -46,7 +46,7 @@ class PlaceholderInserter {
     const bool joins_quantised =
         node.op == Op::concat &&
         std::ranges::any_of(node.inputs, [&](NodeId part) { return is_dequantised(b, part); }) &&
-        std::ranges::none_of(node.inputs, [&](NodeId part) { return b[part].op == Op::input; });
+        std::ranges::none_of(node.inputs, [&](NodeId part) { return is_part_of_input(b, part); });
     if (!is_quantised_operator(node) && !joins_quantised) return std::nullopt;
     for (std::size_t i = 0; i < node.arguments().size(); ++i)
       node.inputs[i] = round_trip(b, node.inputs[i]);
@@ -57,6 +57,10 @@ class PlaceholderInserter {
   }
 
  private:
+  static bool is_part_of_input(const Builder& b, NodeId x) {
+    return b[b[x].op == Op::slice ? b[x].inputs[0] : x].op == Op::input;
+  }
+
   static bool is_dequantised(const Builder& b, NodeId x) {
     while (is_movement(b[x].op) && b[x].op != Op::concat && !b[x].on_host) x = b[x].inputs[0];
     return b[x].op == Op::dequantise;

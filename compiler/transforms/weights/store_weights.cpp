@@ -18,10 +18,8 @@ using isa::WeightFormat;
 std::optional<isa::AffineCodes> model_format(const Quantised& form, const WeightLayout& layout) {
   const Shape& shape = layout.shape;
   const std::size_t depth = layout.transposed ? shape.size() - 2 : 1;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const bool batch = layout.transposed && axis < depth;
-    const bool tap = !layout.transposed && axis > depth;
-    if ((batch && shape[axis] > 1) || (tap && form.block[axis] < shape[axis])) return std::nullopt;
+  for (std::size_t tap = depth + 1; tap < shape.size() && !layout.transposed; ++tap) {
+    if (form.block[tap] < shape[tap]) return std::nullopt;
   }
   const int64_t taps = layout.columns() / shape[depth];
   return isa::AffineCodes{
@@ -40,16 +38,21 @@ Tensor to_unsigned(const Tensor& integers, int bits) {
 
 /// The model's own integers as a matrix, with its scales and zero points repeated for each row.
 CodedMatrix model_matrix(const Quantised& form, const WeightLayout& layout) {
-  const int64_t rows_per_scale =
-      std::min(layout.transposed ? form.block.back() : form.block.front(), layout.rows());
+  const int64_t rank = std::ssize(layout.shape);
   const auto for_each_row = [&](const Constant& values) {
-    const Tensor matrix = layout.to_matrix(values.value());
-    const auto [rows, blocks] = std::pair(matrix.shape()[0], matrix.shape()[1]);
-    return matrix.reshape({rows, 1, blocks})
-        .expand({rows, rows_per_scale, blocks})
-        .reshape({rows * rows_per_scale, blocks})
-        .slice(0, 0, layout.rows())
-        .dense();
+    Tensor each = values.value();
+    for (int64_t axis = 0; axis < (layout.transposed ? rank : 1); ++axis) {
+      if (layout.transposed && axis == rank - 2) continue;
+      Shape split = each.shape();
+      split.insert(split.begin() + axis + 1, 1);
+      Shape repeated = split;
+      repeated[axis + 1] = std::min(form.block[axis], layout.shape[axis]);
+      Shape merged = each.shape();
+      merged[axis] *= repeated[axis + 1];
+      each =
+          each.reshape(split).expand(repeated).reshape(merged).slice(axis, 0, layout.shape[axis]);
+    }
+    return layout.to_matrix(each).dense();
   };
   CodedMatrix matrix{layout.to_matrix(form.codes.value()).dense(),
                      for_each_row(form.scale).cast(DType::f32)};
