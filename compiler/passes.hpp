@@ -21,6 +21,7 @@ struct PassContext {
   Remarks& remarks;
   const WeightChoices* weights = nullptr;  ///< Null if the user has chosen nothing.
   bool int8_activations = false;           ///< Whether to time the model as if it were quantised.
+  bool recompute = false;  ///< Whether a backward pass computes activations again, to save memory.
 };
 
 /// One entry of the pipeline.

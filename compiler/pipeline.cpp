@@ -9,6 +9,7 @@
 #include "anesim/compiler/passes.hpp"
 #include "anesim/compiler/policy.hpp"
 #include "anesim/compiler/schedule/schedule_file.hpp"
+#include "anesim/compiler/transforms/autodiff/recompute.hpp"
 #include "anesim/compiler/transforms/fuse/fuse.hpp"
 #include "anesim/compiler/transforms/legalize/experts.hpp"
 #include "anesim/compiler/transforms/legalize/legalize.hpp"
@@ -83,6 +84,10 @@ std::list<Pass> built_in_passes() {
   // Fusion decides where values are rounded, so it must not depend on the target's sizes.
   optional("fuse", [](const Graph& graph, const PassContext& c) {
     return transforms::fuse(graph, c.remarks);
+  });
+
+  required("recompute", [](const Graph& graph, const PassContext& c) {
+    return c.recompute ? transforms::recompute(graph) : graph;
   });
 
   // The weights are final once layers are fused, and `matmul-to-conv` has yet to transpose them.
@@ -216,8 +221,9 @@ std::vector<std::string_view> pass_names() {
 Compilation compile(Graph graph, const isa::Target& target, const CompileOptions& options,
                     Remarks remarks) {
   const PassOrder order = current_passes();
-  graph = run_passes(std::move(graph), order, order.size(), options,
-                     {target, remarks, &options.weight_choices, options.int8_activations});
+  graph = run_passes(
+      std::move(graph), order, order.size(), options,
+      {target, remarks, &options.weight_choices, options.int8_activations, options.recompute});
   warn_if_in_vain(graph, options.weight_choices, options.weights, remarks);
   return build_program(std::move(graph), target, options, remarks);
 }
@@ -227,8 +233,9 @@ Graph graph_after(std::string_view last_pass, Graph graph, const isa::Target& ta
   const PassOrder order = current_passes();
   const std::size_t count = last_pass == kImportName ? 0 : position_of(last_pass, order) + 1;
   Remarks remarks;
-  return run_passes(std::move(graph), order, count, options,
-                    {target, remarks, &options.weight_choices, options.int8_activations});
+  return run_passes(
+      std::move(graph), order, count, options,
+      {target, remarks, &options.weight_choices, options.int8_activations, options.recompute});
 }
 
 Graph run_pass(std::string_view name, const Graph& graph, const PassContext& context) {

@@ -28,6 +28,7 @@ struct CompileOptions {
   bool save_schedule = false;  ///< Whether to fill `Compilation::schedule`.
   WeightChoices weight_choices;
   bool int8_activations = false;  ///< Whether to time the model as if it were quantised.
+  bool recompute = false;  ///< Whether a backward pass computes activations again, to save memory.
 };
 
 struct Compilation {

@@ -2,7 +2,6 @@
 
 #include "anesim/compiler/emit/emit.hpp"
 #include "anesim/compiler/schedule/scheduler.hpp"
-#include "anesim/isa/check/checker.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -57,7 +56,6 @@ Schedule choose_schedule(const Network& network, const Pins& pins, const CycleCo
     }
     // Strategies often lead to the same tasks, which need only one simulation.
     if (std::ranges::count(timed, program.tasks, &Candidate::tasks) > 0) continue;
-    isa::check_program(program);
     candidate.cycles = count_cycles(program);
     candidate.tasks = std::move(program.tasks);
     timed.push_back(std::move(candidate));

@@ -81,6 +81,22 @@ struct Options {
   int64_t speculate = 0;
   double acceptance = -1;
 
+  /// With a loss, the model is imported as one step of training.
+  std::string loss;
+  std::string labels;
+  std::optional<Tensor> label_values;  ///< If it is set, it stands in for the file `labels`.
+  std::string optimizer = "sgd";
+  double learning_rate = -1;  ///< It is negative until it is set.
+  int64_t steps = 1;
+  std::vector<std::string> trainable;
+  int64_t lora = 0;
+  double loss_scale = 0;  ///< With 0, training finds one.
+  bool recompute = false;
+  std::string batch_norm = "frozen";
+  /// Where training writes the first step's gradients, and the trained model.
+  std::string gradients;
+  std::string save;
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 

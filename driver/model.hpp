@@ -33,6 +33,9 @@ class Model {
     return loaded_.language_model.get();
   }
 
+  /// Its functions are empty unless the model is an ONNX file.
+  const compiler::WeightAccess& weights() const { return loaded_.weights; }
+
   /// The file is read once, however often this is called.
   compiler::Graph import(const compiler::ImportOptions& options, compiler::Remarks& remarks) const;
 

@@ -3,9 +3,9 @@
 //
 // To add an option, append a member to `Options` and add a row to option_table.cpp:
 //
-//   {.name = "loss_scale", .member = &Options::loss_scale, .form = "X", .help = "Scale the loss"},
+//   {.name = "warm_up", .member = &Options::warm_up, .form = "N", .help = "Run N calls first"},
 //
-// That gives the flag `--loss-scale`, and the Python keyword and the sweep axis `loss_scale`.
+// That gives the flag `--warm-up`, and the Python keyword and the sweep axis `warm_up`.
 #pragma once
 
 #include <span>
@@ -17,9 +17,9 @@
 namespace anesim {
 
 /// The commands that take options from the table.
-enum class OptionCommand { run, compile, check, verify, formats, targets, generate };
+enum class OptionCommand { run, compile, check, verify, formats, targets, generate, train };
 constexpr auto enum_names(OptionCommand) {
-  return names("run", "compile", "check", "verify", "formats", "targets", "generate");
+  return names("run", "compile", "check", "verify", "formats", "targets", "generate", "train");
 }
 
 /// The commands that compile a model.

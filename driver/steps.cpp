@@ -8,6 +8,7 @@
 #include "anesim/driver/log.hpp"
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/settings.hpp"
+#include "anesim/driver/training_graph.hpp"
 #include "anesim/isa/units/array_model.hpp"
 #include "anesim/traces/report/report.hpp"
 #include "anesim/traces/text/mappings.hpp"
@@ -107,6 +108,7 @@ compiler::CompileOptions compile_options(const Options& options, bool weights) {
     refuse(
         "--activation-format int8 has no scales, so it gives timing only; leave out --input and "
         "--random, or quantise the model");
+  how.recompute = options.recompute;
   how.save_schedule = !options.save_schedule.empty();
   return how;
 }
@@ -125,10 +127,14 @@ bool only_times_int8(const Options& options) {
 }
 
 Imported import_model(const Model& model, const Options& options) {
+  const compiler::ImportOptions how{
+      options.dims,   options.shapes,          options.inputs,
+      options.random, !options.states.empty(), only_times_int8(options)};
+  if (!options.loss.empty()) return import_training_step(model, options, how);
+  if (options.recompute || options.lora > 0 || !options.trainable.empty())
+    refuse("--recompute, --lora and --trainable apply to training; add --loss");
   Imported imported;
-  imported.graph = model.import({options.dims, options.shapes, options.inputs, options.random,
-                                 !options.states.empty(), only_times_int8(options)},
-                                imported.remarks);
+  imported.graph = model.import(how, imported.remarks);
   for (const auto& state : options.states) {
     within(fmt::format("--state {}={}", state.first, state.second),
            [&] { add_states(imported.graph, state.first, state.second); });
@@ -213,6 +219,8 @@ std::vector<Tensor> input_values(const compiler::Graph& graph, const Options& op
     const compiler::Node& node = graph[input];
     if (const auto given = options.inputs.find(node.name); given != options.inputs.end()) {
       values.push_back(given->second);
+    } else if (const auto initial = graph.initial.find(node.name); initial != graph.initial.end()) {
+      values.push_back(initial->second.value());
     } else if (options.random || node.size() == 0) {
       values.push_back(compiler::seeded_input(graph, input, options.random.value_or(0)));
     } else {

@@ -12,7 +12,8 @@ namespace {
 void list_seeded(const compiler::Graph& graph, const Options& options, verify::Report& report) {
   std::set<std::string> seen;
   for (const compiler::Node& node : graph.nodes) {
-    if (node.op == compiler::Op::input && !options.inputs.contains(node.name) && node.size() > 0)
+    if (node.op == compiler::Op::input && !options.inputs.contains(node.name) &&
+        !graph.initial.contains(node.name) && node.size() > 0)
       report.seeded_inputs.push_back(node.name);
     if (node.constant.has_value() && !node.constant.is_known() &&
         seen.insert(node.weight_name()).second)

@@ -4,12 +4,15 @@
 #include "anesim/base/bundled.hpp"
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/runtime/generate.hpp"
+#include "anesim/driver/runtime/train.hpp"
 #include "anesim/driver/steps.hpp"
+#include "anesim/driver/training_graph.hpp"
 #include "anesim/driver/verify.hpp"
 #include "anesim/isa/encoding/assembly.hpp"
 #include "anesim/traces/result/json.hpp"
 #include "anesim/traces/text/generation_summary.hpp"
 #include "anesim/traces/text/summary.hpp"
+#include "anesim/traces/text/training_summary.hpp"
 #include "bindings.hpp"
 
 namespace anesim::python {
@@ -70,6 +73,7 @@ void bind_options(nb::module_& module) {
   nb::class_<Options> options(module, "Options");
   options.def(nb::init<>())
       .def_rw("inputs", &Options::inputs)
+      .def("set_labels", [](Options& self, const Tensor& labels) { self.label_values = labels; })
       .def_rw("weights_text", &Options::weights_text)
       .def("set_target", [](Options& self, const Pairs& keys) {
         self.resolved_target = isa::target_from(settings_from(keys));
@@ -109,7 +113,7 @@ void bind_model(nb::module_& module) {
       .def(
           "input_names",
           [](const Model& self, const Options& options) {
-            const compiler::Graph graph = import_model(self, options).graph;
+            const compiler::Graph graph = import_model(self, for_inference(options)).graph;
             std::vector<std::string> found;
             for (const compiler::NodeId input : graph.inputs) found.push_back(graph[input].name);
             return found;
@@ -125,6 +129,15 @@ void bind_model(nb::module_& module) {
           [](const Model& self, const Options& options) {
             const traces::Generation generation = generate(self, options);
             return std::pair(traces::format_json(generation), traces::format_summary(generation));
+          },
+          long_call)
+      .def(
+          "train",
+          [](const Model& self, const Options& options) {
+            const Trained trained = train(self, options);
+            return std::tuple(traces::format_json(trained.result),
+                              traces::format_summary(trained.result), trained.gradients,
+                              trained.weights);
           },
           long_call)
       .def(

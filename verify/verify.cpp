@@ -55,6 +55,7 @@ Precision compare_codes(const Tensor& codes, const Node& quantise, Tensors argum
 Precision compare_choices(const Tensor& actual, const Tensor& exact, const Node& top_k,
                           const Tensor& elements) {
   const Node gather{.op = Op::gather_elements,
+                    .inputs = {0, 1},
                     .attrs = {{"axis", top_k.attrs.integer("axis")}},
                     .type = {elements.dtype(), top_k.shape()}};
   const auto picked = [&](const Tensor& indices) {

@@ -89,6 +89,7 @@ class Emitter {
     program_.layers.push_back({graph_.label(node), op, unit, graph_.source_names(node),
                                node.shape(), describe_stages(graph_, node), partition,
                                macs_of(graph_, node)});
+    program_.layers.back().phase = graph_.main_source(node).phase;
     for (const int source : node.sources) source_is_described_[source] = true;
     node_is_described_[id] = true;
   }

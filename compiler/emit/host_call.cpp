@@ -22,8 +22,10 @@ std::string host_code(const Graph& graph, Node node) {
   return print_graph(single);
 }
 
-/// A gather reads only the elements that it picks.
+/// A gather reads only the elements that it picks. The updates of one weight are one loop, in which
+/// a value that has just been computed is not read again.
 int64_t elements_read(const Graph& graph, const Node& node, std::size_t index) {
+  if (node.op == Op::update && graph[node.inputs[index]].op == Op::update) return 0;
   const bool picks = index == 0 && is_lookup(node.op);
   const int64_t size = graph[node.inputs[index]].size();
   return picks || node.op == Op::slice ? std::min(size, node.size()) : size;

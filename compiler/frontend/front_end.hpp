@@ -33,6 +33,12 @@ struct ImportOptions {
 
   /// Whether a layer table's rows take and give int8 tensors, as they would inside a network.
   bool int8_activations = false;
+
+  /// If it is set, it chooses the weights to train, which become inputs with initial values.
+  std::function<bool(const std::string& name, const Type& type)> trains;
+
+  /// Whether a batch norm uses the batch's statistics, and keeps its running ones as states.
+  bool batch_statistics = false;
 };
 
 struct ModelFile {
@@ -47,6 +53,13 @@ struct ModelInterface {
   std::vector<std::string> needed_inputs;  ///< Those that have no default, in order.
 };
 
+/// The weights of a model whose file can be written again.
+struct WeightAccess {
+  std::function<std::optional<Tensor>(const std::string& name)> read;
+  /// The bytes of the file, with these weights in place of its own.
+  std::function<std::string(const std::map<std::string, Tensor>&)> replace;
+};
+
 /// A model that has been read once, and can be imported under any number of options.
 struct LoadedModel {
   std::function<Graph(const ImportOptions&, Remarks&)> import;
@@ -55,6 +68,7 @@ struct LoadedModel {
   ModelInterface interface;
   /// It is set for a model that can generate tokens.
   std::shared_ptr<const hub::LanguageModel> language_model;
+  WeightAccess weights;
 };
 
 struct FrontEnd {

@@ -87,6 +87,11 @@ NodeId Builder::input(const std::string& name, const Type& type) {
   return graph_.inputs.back();
 }
 
+NodeId Builder::parameter(const std::string& name, const Type& type, const Constant& initial) {
+  if (graph_.initial.emplace(name, initial).second) return input(name, type);
+  return *std::ranges::find(graph_.inputs, name, [&](NodeId id) { return graph_[id].name; });
+}
+
 NodeId Builder::constant(const Type& type, Constant value) {
   return append({.op = Op::constant, .type = type, .constant = std::move(value), .name = name_});
 }

@@ -45,6 +45,8 @@ class Builder {
   NodeId add(Op op, std::vector<NodeId> inputs, Attrs attrs = {});
 
   NodeId input(const std::string& name, const Type& type);
+  /// An input with an initial value. There is one for each name, however often it is asked for.
+  NodeId parameter(const std::string& name, const Type& type, const Constant& initial);
   NodeId constant(const Type& type, Constant value);
   NodeId constant(const Tensor& tensor);
   NodeId scalar(double value, DType dtype);

@@ -87,6 +87,20 @@ constexpr bool engine_has(BinaryFn fn) {
 /// Whether the reduction gives the index of an element rather than a value.
 constexpr bool is_arg(ReduceFn fn) { return fn == ReduceFn::arg_max || fn == ReduceFn::arg_min; }
 
+/// The steps of an optimizer, which op_update.cpp explains.
+enum class UpdateFn : std::uint8_t { sgd, mean, square, adam, running, round };
+constexpr auto enum_names(UpdateFn /*tag*/) {
+  return names("sgd", "mean", "square", "adam", "running", "round");
+}
+
+/// These are PyTorch's defaults.
+inline constexpr double kAdamBeta1 = 0.9;
+inline constexpr double kAdamBeta2 = 0.999;
+inline constexpr double kAdamEpsilon = 1e-8;
+
+/// The state that holds a batch norm's running statistic has the statistic's name and this ending.
+inline constexpr const char* kRunning = ".running";
+
 /// `clip` takes its bounds in `alpha` and `beta`, and `is_inf` its results for each sign, minus
 /// first. The others take ONNX's parameters of those names.
 struct Unary {

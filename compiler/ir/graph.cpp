@@ -46,6 +46,11 @@ void verify_graph(const Graph& graph) {
   }
 }
 
+const Source& Graph::main_source(const Node& node) const {
+  static const Source kNone;
+  return node.sources.empty() ? kNone : sources.at(node.sources.front());
+}
+
 Graph without_dead_nodes(Graph graph) {
   std::vector<bool> live(graph.nodes.size());
   for (const NodeId input : graph.inputs) live[input] = true;

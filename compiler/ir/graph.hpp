@@ -2,6 +2,7 @@
 // Nothing here knows of ONNX.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,7 +14,7 @@
 #include "anesim/compiler/ir/dag.hpp"
 #include "anesim/compiler/ir/functions.hpp"
 #include "anesim/compiler/ir/op_traits.hpp"
-#include "anesim/isa/descriptor/task.hpp"
+#include "anesim/isa/descriptor/program.hpp"
 
 namespace anesim::compiler {
 
@@ -127,6 +128,10 @@ struct Source {
   std::string name;
   std::string op_type;
   Shape sparsity;  ///< N and M, where the model states that its weight keeps N of every M.
+  isa::StepPhase phase = isa::StepPhase::forward;
+  /// Layers run in the order of their turns. A backward pass has many, so that it frees memory as
+  /// it goes.
+  int64_t turn = 0;
 };
 
 struct Output {
@@ -149,6 +154,9 @@ struct Graph {
   std::vector<State> states;
   std::vector<Source> sources;
   int64_t macs = 0;  ///< The multiply-accumulates of the model as it was written.
+  /// The values that inputs have unless they are given, such as the weights to train. Passes drop
+  /// them.
+  std::map<std::string, Constant> initial;
 
   const Node& operator[](NodeId id) const { return nodes.at(id); }
   NodeId size() const { return static_cast<NodeId>(nodes.size()); }
@@ -160,6 +168,9 @@ struct Graph {
   std::vector<int> use_counts() const;
 
   std::vector<std::string> source_names(const Node& node) const;
+
+  /// It is a default one for a node that has none.
+  const Source& main_source(const Node& node) const;
 
   /// The name that messages use: its main source's, or else its own.
   const std::string& label(const Node& node) const {

@@ -18,7 +18,7 @@ enum class Op : std::uint8_t {
   conv, matmul, pool, unary, binary, select, reduce, softmax, layer_norm, rms_norm,
   cast, reshape, transpose, slice, concat, expand, pad,
   gather, gather_elements, gather_nd, scatter_nd, dynamic_slice, top_k, cumsum, resample,
-  quantise, dequantise, windows
+  quantise, dequantise, windows, update
 };
 // clang-format on
 
@@ -43,6 +43,7 @@ enum class EngineSupport : std::uint8_t {
   none,       ///< It runs on the host, unless a rule of the envelope decomposes the node.
 };
 
+struct Backward;
 struct Node;
 struct Type;
 using Types = std::span<const Type* const>;
@@ -55,6 +56,9 @@ using InferFunction = Type(const Node& node, Types in);
 /// and its result is not empty.
 using EvaluateFunction = Tensor(const Node& node, Tensors in);
 
+/// Appends the gradient of one argument, and returns its node. The caller sums it over broadcasts.
+using GradientFunction = int(const Backward& at, std::size_t argument);
+
 // clang-format off
 namespace infer {
 InferFunction conv, matmul, pool;                                             // op_linear.cpp
@@ -64,6 +68,7 @@ InferFunction declared, reshape, transpose, slice, concat, expand, pad;       //
 InferFunction windows;                                                        // op_movement.cpp
 InferFunction gather, gather_elements, gather_nd, scatter_nd, dynamic_slice;  // op_indexing.cpp
 InferFunction quantise, dequantise;                                           // op_quantisation.cpp
+InferFunction update;                                                         // op_update.cpp
 }  // namespace infer
 
 namespace eval {
@@ -73,7 +78,17 @@ EvaluateFunction reduce, softmax, norm, top_k, cumsum, resample;
 EvaluateFunction constant, reshape, transpose, slice, concat, expand, pad, windows;
 EvaluateFunction gather, gather_elements, gather_nd, scatter_nd, dynamic_slice;
 EvaluateFunction quantise, dequantise;
+EvaluateFunction update;
 }  // namespace eval
+
+/// The files transforms/autodiff/gradients_*.cpp define these.
+namespace gradient {
+GradientFunction conv, matmul, pool;
+GradientFunction unary, binary, select, cast;
+GradientFunction reduce, softmax, norm, cumsum;
+GradientFunction reshape, transpose, slice, concat, expand, pad, windows;
+GradientFunction gather, gather_elements, gather_nd, scatter_nd, resample;
+}  // namespace gradient
 // clang-format on
 
 struct OpTraits {
@@ -85,9 +100,10 @@ struct OpTraits {
   /// The names of the attributes that it reads, with spaces between. The comment on its
   /// `InferFunction` explains them.
   std::string_view attributes;
-  // What the operator means. A further rule, such as its gradient, is a further function here.
+  // What the operator means. A further rule is a further function here.
   InferFunction* infer = nullptr;
   EvaluateFunction* evaluate = nullptr;
+  GradientFunction* gradient = nullptr;  ///< Without one, training refuses to pass back through it.
 };
 
 /// The table is written as a switch, so that an operator without a row does not compile.
@@ -100,34 +116,35 @@ constexpr OpTraits op_row(Op op) {
     //                               name          arguments  class         engine     attributes
     case Op::input:           return {"input",           0, 0, source,       native,    "", infer::declared, nullptr};
     case Op::constant:        return {"constant",        0, 0, source,       native,    "", infer::declared, eval::constant};
-    case Op::conv:            return {"conv",            2, 2, product,      native,    "groups strides dilations pads channels_last integer", infer::conv, eval::conv};
-    case Op::matmul:          return {"matmul",          2, 3, product,      native,    "integer rows_per_choice", infer::matmul, eval::matmul};
-    case Op::pool:            return {"pool",            1, 1, pool,         native,    "fn kernel strides dilations pads counted", infer::pool, eval::pool};
-    case Op::unary:           return {"unary",           1, 1, elementwise,  native,    "fn alpha beta", infer::unary, eval::unary};
-    case Op::binary:          return {"binary",          2, 2, elementwise,  native,    "fn", infer::binary, eval::binary};
-    case Op::select:          return {"select",          3, 3, elementwise,  native,    "", infer::select, eval::select};
-    case Op::reduce:          return {"reduce",          1, 2, reduction,    native,    "fn axes wide", infer::reduce, eval::reduce};
-    case Op::softmax:         return {"softmax",         1, 3, row,          native,    "axes", infer::row, eval::softmax};
-    case Op::layer_norm:      return {"layer_norm",      1, 3, row,          native,    "axes epsilon", infer::row, eval::norm};
-    case Op::rms_norm:        return {"rms_norm",        1, 2, row,          native,    "axes epsilon", infer::row, eval::norm};
-    case Op::cast:            return {"cast",            1, 1, cast,         native,    "to", infer::cast, eval::cast};
-    case Op::reshape:         return {"reshape",         1, 1, movement,     native,    "shape copy", infer::reshape, eval::reshape};
-    case Op::transpose:       return {"transpose",       1, 1, movement,     native,    "order", infer::transpose, eval::transpose};
-    case Op::slice:           return {"slice",           1, 1, movement,     native,    "axis start count step width_offset", infer::slice, eval::slice};
-    case Op::concat:          return {"concat",       1, kAny, movement,     native,    "axis", infer::concat, eval::concat};
-    case Op::expand:          return {"expand",          1, 1, movement,     native,    "shape", infer::expand, eval::expand};
-    case Op::pad:             return {"pad",             2, 2, movement,     native,    "pads", infer::pad, eval::pad};
-    case Op::windows:         return {"windows",         1, 1, movement,     native,    "axis count step size dilation", infer::windows, eval::windows};
-    case Op::gather:          return {"gather",          2, 2, lookup,       native,    "axis feature", infer::gather, eval::gather};
-    case Op::gather_elements: return {"gather_elements", 2, 2, lookup,       none,      "axis", infer::gather_elements, eval::gather_elements};
-    case Op::gather_nd:       return {"gather_nd",       2, 2, lookup,       none,      "batch_axes", infer::gather_nd, eval::gather_nd};
-    case Op::scatter_nd:      return {"scatter_nd",      3, 3, other,        none,      "fn", infer::scatter_nd, eval::scatter_nd};
+    case Op::conv:            return {"conv",            2, 2, product,      native,    "groups strides dilations pads channels_last integer", infer::conv, eval::conv, gradient::conv};
+    case Op::matmul:          return {"matmul",          2, 3, product,      native,    "integer rows_per_choice", infer::matmul, eval::matmul, gradient::matmul};
+    case Op::pool:            return {"pool",            1, 1, pool,         native,    "fn kernel strides dilations pads counted", infer::pool, eval::pool, gradient::pool};
+    case Op::unary:           return {"unary",           1, 1, elementwise,  native,    "fn alpha beta", infer::unary, eval::unary, gradient::unary};
+    case Op::binary:          return {"binary",          2, 2, elementwise,  native,    "fn", infer::binary, eval::binary, gradient::binary};
+    case Op::select:          return {"select",          3, 3, elementwise,  native,    "", infer::select, eval::select, gradient::select};
+    case Op::reduce:          return {"reduce",          1, 2, reduction,    native,    "fn axes wide", infer::reduce, eval::reduce, gradient::reduce};
+    case Op::softmax:         return {"softmax",         1, 3, row,          native,    "axes", infer::row, eval::softmax, gradient::softmax};
+    case Op::layer_norm:      return {"layer_norm",      1, 3, row,          native,    "axes epsilon", infer::row, eval::norm, gradient::norm};
+    case Op::rms_norm:        return {"rms_norm",        1, 2, row,          native,    "axes epsilon", infer::row, eval::norm, gradient::norm};
+    case Op::cast:            return {"cast",            1, 1, cast,         native,    "to", infer::cast, eval::cast, gradient::cast};
+    case Op::reshape:         return {"reshape",         1, 1, movement,     native,    "shape copy", infer::reshape, eval::reshape, gradient::reshape};
+    case Op::transpose:       return {"transpose",       1, 1, movement,     native,    "order", infer::transpose, eval::transpose, gradient::transpose};
+    case Op::slice:           return {"slice",           1, 1, movement,     native,    "axis start count step width_offset", infer::slice, eval::slice, gradient::slice};
+    case Op::concat:          return {"concat",       1, kAny, movement,     native,    "axis", infer::concat, eval::concat, gradient::concat};
+    case Op::expand:          return {"expand",          1, 1, movement,     native,    "shape", infer::expand, eval::expand, gradient::expand};
+    case Op::pad:             return {"pad",             2, 2, movement,     native,    "pads", infer::pad, eval::pad, gradient::pad};
+    case Op::windows:         return {"windows",         1, 1, movement,     native,    "axis count step size dilation", infer::windows, eval::windows, gradient::windows};
+    case Op::gather:          return {"gather",          2, 2, lookup,       native,    "axis feature", infer::gather, eval::gather, gradient::gather};
+    case Op::gather_elements: return {"gather_elements", 2, 2, lookup,       none,      "axis", infer::gather_elements, eval::gather_elements, gradient::gather_elements};
+    case Op::gather_nd:       return {"gather_nd",       2, 2, lookup,       none,      "batch_axes", infer::gather_nd, eval::gather_nd, gradient::gather_nd};
+    case Op::scatter_nd:      return {"scatter_nd",      3, 3, other,        none,      "fn", infer::scatter_nd, eval::scatter_nd, gradient::scatter_nd};
     case Op::dynamic_slice:   return {"dynamic_slice",   3, 3, lookup,       none,      "axis count", infer::dynamic_slice, eval::dynamic_slice};
     case Op::top_k:           return {"top_k",           1, 1, other,        none,      "axis count largest", infer::top_k, eval::top_k};
-    case Op::cumsum:          return {"cumsum",          1, 1, other,        none,      "axis", infer::cumsum, eval::cumsum};
-    case Op::resample:        return {"resample",        3, 3, other,        rewritten, "axis feature", infer::resample, eval::resample};
+    case Op::cumsum:          return {"cumsum",          1, 1, other,        none,      "axis", infer::cumsum, eval::cumsum, gradient::cumsum};
+    case Op::resample:        return {"resample",        3, 3, other,        rewritten, "axis feature", infer::resample, eval::resample, gradient::resample};
     case Op::quantise:        return {"quantise",        3, 3, quantisation, rewritten, "block bits dynamic", infer::quantise, eval::quantise};
     case Op::dequantise:      return {"dequantise",      3, 3, quantisation, rewritten, "block bits", infer::dequantise, eval::dequantise};
+    case Op::update:          return {"update",          1, 4, other,        none,      "fn momentum", infer::update, eval::update};
   }
   // clang-format on
   return {};

@@ -61,10 +61,8 @@ Type infer_type(const Graph& graph, const Node& node) {
   if (node.epilogue != Epilogue{} && !is_compute(node.op))
     refuse("{} has no epilogue", name_of(node.op));
   for (const NodeId coefficient : std::span(node.inputs).subspan(count)) {
-    if (graph[coefficient].op != Op::constant ||
-        broadcast_shapes(type.shape, graph[coefficient].shape()) != type.shape) {
-      refuse("its gain and offset must be constants that broadcast to {}",
-             format_shape(type.shape));
+    if (broadcast_shapes(type.shape, graph[coefficient].shape()) != type.shape) {
+      refuse("its gain and offset must broadcast to {}", format_shape(type.shape));
     }
   }
   if (!node.epilogue.transpose.empty()) {

@@ -53,6 +53,13 @@ class Lowering {
       network_.outputs.push_back(bind(output.node));
       network_.buffers[network_.outputs.back().buffer].is_output = true;
     }
+    // Weights that are trained lie as constants do, since padding would multiply a small filter's
+    // size.
+    for (const State& state : graph_.states) {
+      if (graph_[graph_.outputs[state.output].node].op != Op::update) continue;
+      drop_padding(network_.buffers[network_.inputs[state.input].buffer]);
+      drop_padding(network_.buffers[network_.outputs[state.output].buffer]);
+    }
     choose_channels_last(network_);
     return std::move(network_);
   }
@@ -152,7 +159,8 @@ class Lowering {
                                               : role != Role::kernel && role != Role::out;
     if (broadcasts) operand.map = operand.map.without_repeats();
     operand.map.renumber_buffers([&](NodeId each) {
-      const bool wide = role == Role::gain || role == Role::offset;
+      const bool wide =
+          (role == Role::gain || role == Role::offset) && graph_[each].op == Op::constant;
       return buffer_of(each, wide ? DType::f32 : stored_dtype(graph_[each]));
     });
     for (const Patch& patch : operand.map.patches()) {

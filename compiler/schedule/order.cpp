@@ -98,7 +98,13 @@ std::vector<int> order_layers(const Network& network, BranchOrder preference) {
   const std::vector<int> ranks =
       preference == BranchOrder::on_demand ? demand_ranks(network, dag) : std::vector<int>{};
   const auto is_later = [&](int a, int b) { return ranks[a] > ranks[b]; };
+  int64_t turn = 0;
+  std::map<int64_t, std::vector<int>> waiting;
   const auto push = [&](int layer) {
+    if (const int64_t own =
+            network.graph.main_source(network.graph[network.layers[layer].node]).turn;
+        own > turn)
+      return waiting[own].push_back(layer);
     std::vector<int>& ready = network.layers[layer].on_host() ? on_host : on_engine;
     ready.push_back(layer);
     if (!ranks.empty()) std::ranges::push_heap(ready, is_later);
@@ -110,6 +116,11 @@ std::vector<int> order_layers(const Network& network, BranchOrder preference) {
 
   std::vector<int> order;
   for (std::vector<int>* ready = &on_host; std::ssize(order) < count;) {
+    if (on_host.empty() && on_engine.empty()) {
+      const auto next = waiting.extract(waiting.begin());
+      turn = next.key();
+      std::ranges::for_each(next.mapped(), push);
+    }
     if (ready->empty()) ready = ready == &on_host ? &on_engine : &on_host;
     if (!ranks.empty()) std::ranges::pop_heap(*ready, is_later);
     const int layer = order.emplace_back(ready->back());

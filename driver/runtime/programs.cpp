@@ -41,7 +41,8 @@ const compiler::hub::Config& Programs::config() const { return language_model_of
 isa::Program Programs::compile(const Call& call, bool weights) const {
   Imported imported;
   imported.graph = within(model_.name(), [&] {
-    return build_decoder(language_model_of(model_), call, options_.random, imported.remarks);
+    return build_decoder(language_model_of(model_), call, {.seed = options_.random},
+                         imported.remarks);
   });
   isa::Program program = compile_graph(model_, std::move(imported), options_, weights).program;
   for (const isa::Remark& remark : program.remarks) {

@@ -4,6 +4,7 @@
 
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/runtime/generate.hpp"
+#include "anesim/driver/runtime/train.hpp"
 #include "anesim/driver/settings.hpp"
 #include "anesim/driver/steps.hpp"
 #include "anesim/traces/result/json.hpp"
@@ -36,16 +37,17 @@ Options options_of(const Json& job) {
 /// Whether an option is set that only a generation takes.
 bool is_generation(const Options& options) {
   return std::ranges::any_of(option_table(), [&](const OptionRow& row) {
-    return !row.is_taken_by(OptionCommand::run) && !row.has_default_value(options);
+    return row.is_taken_by(OptionCommand::generate) && !row.is_taken_by(OptionCommand::run) &&
+           !row.has_default_value(options);
   });
 }
 
-/// The keys of a run are those of the last step.
-Outcome generation_outcome(const Model& model, const Options& options) {
-  const traces::Generation generation = generate(model, options);
+using Scalars = std::vector<std::pair<std::string, double>>;
+
+/// A generation or a training has the keys of a run too, for its last `step`.
+Outcome outcome_of(const traces::Result& step, const Scalars& own) {
   Outcome outcome;
-  for (const auto& scalars :
-       {traces::scalars_of(generation.decode), traces::scalars_of_generation(generation)})
+  for (const Scalars& scalars : {traces::scalars_of(step), own})
     outcome.scalars.insert(scalars.begin(), scalars.end());
   return outcome;
 }
@@ -95,7 +97,14 @@ Outcome Evaluator::operator()(const std::string& job) {
   try {
     const Json json = Json::parse(job);
     const Options options = options_of(json);
-    if (is_generation(options)) return generation_outcome(model_, options);
+    if (!options.loss.empty()) {
+      const traces::Training training = train(model_, options).result;
+      return outcome_of(training.step, traces::scalars_of_training(training));
+    }
+    if (is_generation(options)) {
+      const traces::Generation generation = generate(model_, options);
+      return outcome_of(generation.decode, traces::scalars_of_generation(generation));
+    }
     const std::string shapes = dump(json.at("import"));
     if (!imports_->contains(shapes)) {
       // An axis of many shapes must not fill the memory.

@@ -125,7 +125,7 @@ std::vector<Setting> settings_of(Node map) {
 std::string scalar_key(std::string_view text) {
   static const auto kScalars = [] {
     auto all = traces::scalars_of({});
-    std::ranges::move(traces::scalars_of_generation({}), std::back_inserter(all));
+    std::ranges::move(traces::scalars_of_runtimes(), std::back_inserter(all));
     return all;
   }();
   std::vector<std::string_view> keys;
@@ -219,23 +219,29 @@ void read_document(Node root, Spec& spec, std::set<std::string_view>& seen) {
   }
 }
 
-/// Whether every point has a prompt, and so is a generation.
-bool generates(const Spec& spec) {
-  const auto has_prompt = [](const std::vector<Setting>& settings) {
-    return std::ranges::count(settings, "prompt_tokens", &Setting::key) > 0;
+bool every_point_sets(const Spec& spec, const std::string& key) {
+  const auto has_key = [&](const std::vector<Setting>& settings) {
+    return std::ranges::count(settings, key, &Setting::key) > 0;
   };
-  return has_prompt(spec.fixed) || std::ranges::count(spec.axes, "prompt_tokens", &Axis::key) > 0 ||
+  return has_key(spec.fixed) || std::ranges::count(spec.axes, key, &Axis::key) > 0 ||
          (!spec.variants.empty() &&
-          std::ranges::all_of(spec.variants, [&](auto& each) { return has_prompt(each.second); }));
+          std::ranges::all_of(spec.variants, [&](auto& each) { return has_key(each.second); }));
 }
 
+bool generates(const Spec& spec) { return every_point_sets(spec, "prompt_tokens"); }
+
 void check_whole(const Spec& spec) {
+  const auto is_used = [&](const std::string& key) {
+    return std::ranges::count(spec.objectives, key, &traces::Objective::key) > 0 ||
+           std::ranges::count(spec.constraints, key, &Constraint::key) > 0;
+  };
   for (const auto& [key, value] : traces::scalars_of_generation({})) {
-    const bool is_used = std::ranges::count(spec.objectives, key, &traces::Objective::key) +
-                             std::ranges::count(spec.constraints, key, &Constraint::key) >
-                         0;
-    if (is_used && !generates(spec))
+    if (is_used(key) && !generates(spec))
       refuse("only a generation has {}; set prompt_tokens and new_tokens", key);
+  }
+  for (const auto& [key, value] : traces::scalars_of_training({})) {
+    if (is_used(key) && !every_point_sets(spec, "loss"))
+      refuse("only training has {}; set loss", key);
   }
   if (spec.models.empty()) refuse("it names no model; add 'models: [resnet50]'");
   for (const auto& [key, value] : spec.baseline) {

@@ -177,7 +177,7 @@ void check_coverage(const Operand& operand, const Box& box) {
 }
 
 bool takes_dtype(const Task& task, Role role, DType dtype) {
-  if (is_gain_or_offset(role)) return dtype == DType::f32;
+  if (is_gain_or_offset(role)) return is_float(dtype) && dtype != DType::f64;
   if (role == Role::partial) return dtype == (task.sums_integers() ? DType::i32 : DType::f32);
   if (is_8_bit(dtype)) return true;
   if (role == Role::in0 && task.sums_integers()) return false;

@@ -77,6 +77,10 @@ struct HostCall {
 enum class Sizing : std::uint8_t { exact, estimated };
 constexpr auto enum_names(Sizing /*tag*/) { return names("exact", "estimated"); }
 
+/// The part of a training step to which a layer belongs.
+enum class StepPhase : std::uint8_t { forward, backward, update };
+constexpr auto enum_names(StepPhase /*tag*/) { return names("forward", "backward", "update"); }
+
 /// What the reports say of a layer. The simulation does not depend on it.
 struct LayerInfo {
   std::string name;
@@ -90,6 +94,7 @@ struct LayerInfo {
   Bytes weight_bytes;
   std::string weight_format;  ///< As the DMA reads them. Empty if it has no constant weights.
   Sizing sizing = Sizing::exact;
+  StepPhase phase = StepPhase::forward;
 };
 
 enum class Placement : std::uint8_t { streamed, resident, in_place, chained, ring, staging };

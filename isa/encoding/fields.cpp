@@ -145,7 +145,7 @@ void fields(Row& row, Chunk& r) {
 
 void fields(Row& row, Operand& r) {
   row("role", r.role, "What the operand is to the opcode.");
-  row("dtype", r.dtype, "`f16`, `bf16`, `f8e4m3`, `f8e5m2`, `i8` or `u8`; `f32` for gains, offsets, partial sums and statistics; `i32` for integer partial sums.");
+  row("dtype", r.dtype, "`f16`, `bf16`, `f8e4m3`, `f8e5m2`, `i8` or `u8`; `f32` for constant gains, offsets, partial sums and statistics; `i32` for integer partial sums.");
   row("shape", r.shape, kSize32, "The shape of the whole operand. An input axis of 1 is broadcast, and a window outside it is padding.");
   row("slots", r.slots, kU8, "The number of staging buffers. With 0, the unit works on the pieces where they lie in SRAM.");
   row("first_slot", r.first_slot, kU8, "The buffer of the first tile. Later tiles take the buffers in turn.");
@@ -295,6 +295,8 @@ void fields(Row& row, LayerInfo& r) {
   if (row.is_before(2)) return;
   row("weight_format", r.weight_format, "The format in which its weights are read from DRAM, if they are constant.");
   row("sizing", r.sizing, "`estimated` for sparse weights whose values the model lacks.", Notation::hide_default);
+  if (row.is_before(4)) return;
+  row("phase", r.phase, "Its part of a training step.", Notation::hide_default);
 }
 
 void fields(Row& row, Allocation& r) {

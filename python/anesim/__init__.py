@@ -10,9 +10,10 @@ from ._core import Error, build_hash
 from ._generate import generate
 from ._keywords import Options
 from ._model import Model
-from ._results import Generation, Result, SweepResult, Verification
+from ._results import Generation, Result, SweepResult, Training, Verification
 from ._sweep import sweep
 from ._target import Target
+from ._train import train
 from ._weights import Layer, Weights
 
 __version__ = _core.version()
@@ -26,6 +27,7 @@ __all__ = [
     "Result",
     "SweepResult",
     "Target",
+    "Training",
     "Verification",
     "Weights",
     "build_hash",
@@ -33,5 +35,6 @@ __all__ = [
     "generate",
     "run",
     "sweep",
+    "train",
     "verify",
 ]

@@ -8,7 +8,7 @@ from ._weights import WeightCallback
 
 
 class Options(TypedDict, total=False):
-    """The keywords of `compile`, `run`, `generate` and `verify`. None stands for the default."""
+    """The keywords of `compile`, `run`, `generate`, `train` and `verify`. None is the default."""
 
     # <!-- generated: keywords -->
     target: Target | StrPath | None
@@ -42,4 +42,15 @@ class Options(TypedDict, total=False):
     draft: StrPath | None
     speculate: int | None
     acceptance: float | None
+    loss: str | None
+    optimizer: str | None
+    learning_rate: float | None
+    steps: int | None
+    trainable: str | Sequence[str] | None
+    lora: int | None
+    loss_scale: float | None
+    recompute: bool | None
+    batch_norm: str | None
+    gradients: StrPath | None
+    save: StrPath | None
     # <!-- end -->

@@ -85,7 +85,24 @@ class Generation(_Document):
         return html_summary(repr(self), "Contexts", html_table(self["contexts"]))
 
 
-_Finished = TypeVar("_Finished", Result, Generation)
+class Training(_Document):
+    """The JSON keys of `anesim train`, the first step's `gradients`, and the trained `weights`."""
+
+    _shown = ("name", "phase", "op", "unit", "cycles", "bound")
+
+    def __init__(
+        self,
+        text: str,
+        summary: str,
+        gradients: dict[str, _core.Tensor],
+        weights: dict[str, _core.Tensor],
+    ) -> None:
+        super().__init__(text, summary)
+        self.gradients = {name: tensor.numpy() for name, tensor in gradients.items()}
+        self.weights = {name: tensor.numpy() for name, tensor in weights.items()}
+
+
+_Finished = TypeVar("_Finished", Result, Generation, Training)
 
 
 def warned(result: _Finished) -> _Finished:

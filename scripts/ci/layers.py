@@ -17,6 +17,7 @@ ORDER = """
     compiler/frontend/hub
     compiler/transforms compiler/transforms/simplify compiler/transforms/legalize
     compiler/transforms/quantise compiler/transforms/fuse compiler/transforms/weights
+    compiler/transforms/autodiff
     compiler/views compiler/lower
     compiler/schedule/plan compiler/schedule/tile compiler/schedule/cascade
     compiler/schedule/memory compiler/schedule

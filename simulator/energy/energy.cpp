@@ -54,6 +54,17 @@ traces::Energy dynamic_energy(const traces::Counters& counters, const isa::Targe
   return energy;
 }
 
+void add_update_energy(const isa::Program& program, traces::Result& result) {
+  for (const isa::Task& task : program.tasks) {
+    if (task.op != isa::Opcode::host || program.layers[task.layer].phase != isa::StepPhase::update)
+      continue;
+    const double microjoules =
+        program.calls[task.call].bytes.real() * program.target.energy.dram_pj * 1e-6;
+    result.layers[task.layer].energy[Consumer::dram] += microjoules;
+    result.energy[Consumer::dram] += microjoules;
+  }
+}
+
 void add_energy_and_area(traces::Result& result) {
   const isa::Target& target = result.target;
   const double watts = static_watts(target);

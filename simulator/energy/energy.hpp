@@ -18,4 +18,7 @@ traces::Energy dynamic_energy(const traces::Counters& counters, const isa::Targe
 /// Fills in the energy of a finished run and of its layers, and the area.
 void add_energy_and_area(traces::Result& result);
 
+/// Adds the DRAM energy of an optimizer on the host, which can move more than the engine does.
+void add_update_energy(const isa::Program& program, traces::Result& result);
+
 }  // namespace anesim::simulator

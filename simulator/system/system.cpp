@@ -107,6 +107,7 @@ traces::Result run_system(const isa::Program& program, Observer* observer, Sinks
     system.check_finished();
   }
   add_energy_and_area(result);
+  add_update_energy(program, result);
   return result;
 }
 

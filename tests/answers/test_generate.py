@@ -251,6 +251,18 @@ def test_int8_activations_leave_the_cache_in_place(folder):
     assert folder.config(SMALL).result("generate", *options)["tokens_per_second"] > 0
 
 
+@pytest.mark.parametrize("name", ["llama", "gpt2", "phi3"])
+@pytest.mark.parametrize("options", [(), ("--lora=4", "--learning-rate=0.01")])
+def test_a_hub_model_learns_its_prompt(folder, name, options):
+    np.save(folder.model(name).path / "ids.npy", np.array([PROMPT[:-1]]))
+    np.save(folder.path / "next.npy", np.array([PROMPT[1:]]))
+    data = ("--loss=cross-entropy", "--input=input_ids=ids.npy", "--labels=next.npy")
+    result = folder.result("train", *data, "--optimizer=adam", "--steps=8", *options)
+    assert result["losses"][-1] < 0.8 * result["losses"][0]
+    if not options:
+        assert result["parameters"] == sum(map(np.prod, CASES[name]["shapes"].values()))
+
+
 def test_weights_must_suit_the_configuration(folder):
     folder.model("llama").config(CASES["llama"]["config4"] | {"intermediate_size": 81})
     assert "gate_proj.weight as F32 80x64" in folder.refusal()

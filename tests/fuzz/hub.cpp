@@ -13,7 +13,7 @@ void hub_config(std::string_view bytes) {
     return;
   const compiler::hub::Call call{.tokens = 2, .context = 4, .capacities = {8, 4}};
   compiler::Remarks remarks;
-  compiler::verify_graph(build_decoder(model, call, std::nullopt, remarks));
+  compiler::verify_graph(build_decoder(model, call, {}, remarks));
   position_inputs(config, call, {});
 }
 

@@ -2,6 +2,7 @@
 
 #include "anesim/base/table.hpp"
 #include "anesim/isa/units/array_model.hpp"
+#include "anesim/traces/result/training.hpp"
 
 namespace anesim::traces {
 namespace {
@@ -205,6 +206,20 @@ void add_unused_formats(const Result& result, std::vector<Finding>& findings) {
        first->remedy});
 }
 
+void add_phases(const Result& result, std::vector<Finding>& findings) {
+  const EnumArray<isa::StepPhase, double> us = layer_microseconds_by_phase(result);
+  if (us[isa::StepPhase::backward] == 0) return;
+  const auto share = [&](isa::StepPhase phase) {
+    return format_percent(us[phase], result.latency_us());
+  };
+  findings.push_back(
+      {"phases",
+       fmt::format("The forward pass takes {} of the step, the backward pass {} and the update {}. "
+                   "The layers of those two have names that start with backward/ and update/.",
+                   share(isa::StepPhase::forward), share(isa::StepPhase::backward),
+                   share(isa::StepPhase::update))});
+}
+
 }  // namespace
 
 std::string format_percent(double part, double whole) {
@@ -236,6 +251,7 @@ std::vector<Finding> findings_of(const Result& result) {
   if (result.compulsory_bytes > Bytes(0)) findings.push_back(traffic(result));
   add_unused_formats(result, findings);
   findings.push_back(host_fallbacks(result));
+  add_phases(result, findings);
   return findings;
 }
 

@@ -50,6 +50,7 @@ Json layer_json(const LayerResult& layer) {
   json["nodes"] = layer.info.nodes;
   json["kind"] = name_of(layer.kind);
   json["unit"] = name_of(layer.info.unit);
+  json["phase"] = name_of(layer.info.phase);
   json["cycles"] = layer.cycles().count;
   json["bound"] = layer.bound();
   json["compute_cycles"] = layer.compute_cycles.count;
@@ -150,6 +151,15 @@ void add_scalars(Json& json, const Generation& generation) {
   json["fits"] = generation.fits();
 }
 
+void add_scalars(Json& json, const Training& training) {
+  for (const isa::StepPhase phase : all_of<isa::StepPhase>())
+    json[fmt::format("{}_us", name_of(phase))] = training.phase_us[phase];
+  json["parameters"] = training.parameters;
+  json["saved_activation_bytes"] = training.saved_activation_bytes.count;
+  json["gradient_bytes"] = training.gradient_bytes.count;
+  json["optimizer_state_bytes"] = training.optimizer_state_bytes.count;
+}
+
 template <class Measured>
 std::vector<std::pair<std::string, double>> numbers_of(const Measured& measured) {
   Json json;
@@ -208,6 +218,24 @@ std::vector<std::pair<std::string, double>> scalars_of(const Result& result) {
 
 std::vector<std::pair<std::string, double>> scalars_of_generation(const Generation& generation) {
   return numbers_of(generation);
+}
+
+std::vector<std::pair<std::string, double>> scalars_of_training(const Training& training) {
+  return numbers_of(training);
+}
+
+std::vector<std::pair<std::string, double>> scalars_of_runtimes() {
+  auto all = scalars_of_generation({});
+  std::ranges::move(scalars_of_training({}), std::back_inserter(all));
+  return all;
+}
+
+std::string format_json(const Training& training) {
+  Json json = result_json(training.step);
+  add_scalars(json, training);
+  json["losses"] = training.losses;
+  json["loss_scale"] = training.loss_scale;
+  return json_text(json);
 }
 
 std::string format_json(const Generation& generation) {

@@ -63,7 +63,7 @@ void mark_pareto_front(SweepTable& table) {
 
 std::string format_sweep_csv(const SweepTable& table) {
   auto keys = scalars_of({});
-  for (const auto& entry : scalars_of_generation({})) {
+  for (const auto& entry : scalars_of_runtimes()) {
     const auto has_it = [&](const SweepRow& row) { return row.scalars.contains(entry.first); };
     if (std::ranges::any_of(table.rows, has_it)) keys.push_back(entry);
   }

@@ -23,16 +23,21 @@ struct Projection {
   int64_t first = 0;
   int64_t joined = count;
   std::string name = module;
+
+  Shape stored_shape(int64_t inputs, bool inputs_first) const {
+    return inputs_first ? Shape{inputs, joined} : Shape{joined, inputs};
+  }
 };
 
 class DecoderBuilder {
  public:
-  DecoderBuilder(const LanguageModel& model, const Call& call, std::optional<std::uint64_t> seed)
+  DecoderBuilder(const LanguageModel& model, const Call& call, const ImportOptions& options)
       : config_(model.config),
         architecture_(config_.architecture),
         names_(architecture_.names),
         call_(call),
-        weights_(model.checkpoint, names_.tokens, seed) {}
+        options_(options),
+        weights_(model.checkpoint, names_.tokens, options.seed) {}
 
   Graph run(Remarks& remarks) && {
     if (call_.logits != Logits::none) graph_.outputs.push_back({"logits"});
@@ -63,7 +68,16 @@ class DecoderBuilder {
     return b_.append({.op = Op::constant, .type = type, .constant = value, .name = name});
   }
 
+  /// The checkpoint's tensor as an input, if it is to be trained.
+  std::optional<NodeId> trained(const std::string& name, const Shape& shape, WeightUse use,
+                                int64_t fan_in = 1) {
+    const Type type{DType::f32, shape};
+    if (!options_.trains || !options_.trains(name, type)) return std::nullopt;
+    return b_.parameter(name, type, weights_.get(name, shape, use, fan_in));
+  }
+
   NodeId vector(const std::string& name, int64_t size, WeightUse use) {
+    if (const auto input = trained(name, {size}, use)) return *input;
     return constant(name, {DType::f32, {size}}, weights_.get(name, {size}, use));
   }
 
@@ -82,8 +96,10 @@ class DecoderBuilder {
   NodeId looked_up(std::string_view module, int64_t rows, NodeId indices) {
     const std::string name = weights_.prefix() + std::string(module);
     const Shape shape{rows, config_.width};
-    const NodeId table = constant(name + ".weight", {DType::f16, shape},
-                                  weights_.get(name + ".weight", shape, WeightUse::table));
+    const auto input = trained(name + ".weight", shape, WeightUse::table);
+    const NodeId table = input ? *input
+                               : constant(name + ".weight", {DType::f16, shape},
+                                          weights_.get(name + ".weight", shape, WeightUse::table));
     begin(name, "Embedding");
     return b_.cast(b_.add(Op::gather, {table, indices}, {{"axis", 0}}), DType::f32);
   }
@@ -112,7 +128,7 @@ class DecoderBuilder {
 
   /// The projection's weights, with a row for each of its `inputs`.
   Constant matrix(const Projection& part, int64_t inputs, bool inputs_first) {
-    const Shape shape = inputs_first ? Shape{inputs, part.joined} : Shape{part.joined, inputs};
+    const Shape shape = part.stored_shape(inputs, inputs_first);
     return viewed(
         weights_.get(part.module + ".weight", shape, WeightUse::matrix, inputs),
         [=](const Tensor& whole) {
@@ -125,8 +141,13 @@ class DecoderBuilder {
   NodeId linear(NodeId x, const Projection& part, bool inputs_first) {
     begin(part.name, "Linear");
     const int64_t inputs = b_.shape(x).back();
-    const NodeId weight = constant(part.module + ".weight", {DType::f32, {inputs, part.count}},
-                                   matrix(part, inputs, inputs_first));
+    const std::string name = part.module + ".weight";
+    const auto whole =
+        trained(name, part.stored_shape(inputs, inputs_first), WeightUse::matrix, inputs);
+    const NodeId weight = whole ? b_.slice(inputs_first ? *whole : b_.swap_last_axes(*whole), 1,
+                                           part.first, part.count)
+                                : constant(name, {DType::f32, {inputs, part.count}},
+                                           matrix(part, inputs, inputs_first));
     const NodeId y = ops::matmul(b_, x, weight, graph_.macs);
     if (!part.has_bias) return y;
     const NodeId bias = vector(part.module + ".bias", part.joined, WeightUse::shift);
@@ -294,6 +315,7 @@ class DecoderBuilder {
   const Architecture& architecture_;
   const ModuleNames& names_;
   const Call& call_;
+  const ImportOptions& options_;
   Weights weights_;
   Graph graph_;
   Builder b_{graph_};
@@ -310,12 +332,12 @@ void check_length(const Config& config, int64_t positions, Remarks& remarks) {
   remarks.warn(message);
 }
 
-Graph build_decoder(const LanguageModel& model, const Call& call, std::optional<std::uint64_t> seed,
+Graph build_decoder(const LanguageModel& model, const Call& call, const ImportOptions& options,
                     Remarks& remarks) {
   remarks.begin_pass("import");
   for (const std::string& warning : model.config.warnings) remarks.warn(warning);
   // A call without logits ends with the last layer's keys and values.
-  return without_dead_nodes(DecoderBuilder(model, call, seed).run(remarks));
+  return without_dead_nodes(DecoderBuilder(model, call, options).run(remarks));
 }
 
 }  // namespace anesim::compiler::hub

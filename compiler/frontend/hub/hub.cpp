@@ -49,8 +49,8 @@ LoadedModel load_hub_folder(const ModelFile& file) {
   const auto import = [model](const ImportOptions& options, Remarks& remarks) {
     const Shape ids = shape_of_ids(options, model->config.max_positions);
     hub::check_length(model->config, ids[1], remarks);
-    return build_decoder(*model, {.batch = ids[0], .tokens = ids[1], .context = ids[1]},
-                         options.seed, remarks);
+    return build_decoder(*model, {.batch = ids[0], .tokens = ids[1], .context = ids[1]}, options,
+                         remarks);
   };
   return {import,
           model->checkpoint.files,

@@ -1,5 +1,6 @@
 #include "anesim/compiler/frontend/hub/safetensors.hpp"
 
+#include <bit>
 #include <cstring>
 #include <set>
 
@@ -97,6 +98,22 @@ StoredTensors parse_safetensors(const Storage& file) {
            [&] { tensors[entry.key()] = stored_tensor(entry.value(), data); });
   }
   return tensors;
+}
+
+std::string format_safetensors(const std::map<std::string, Tensor>& tensors) {
+  Json header{{"__metadata__", {{"format", "pt"}}}};
+  std::string data;
+  for (const auto& [name, tensor] : tensors) {
+    const std::size_t start = data.size();
+    data += tensor.cast(DType::f32).bytes().text();
+    header[name] = {
+        {"dtype", "F32"}, {"shape", tensor.shape()}, {"data_offsets", {start, data.size()}}};
+  }
+  std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
+  // Spaces align the data.
+  text.resize((text.size() + 7) / 8 * 8, ' ');
+  const auto length = std::bit_cast<std::array<char, 8>>(std::uint64_t{text.size()});
+  return std::string(length.begin(), length.end()) + text + data;
 }
 
 Checkpoint open_checkpoint(const fs::path& folder) {

@@ -25,6 +25,9 @@ using StoredTensors = std::map<std::string, StoredTensor>;
 /// Refuses a file that is damaged or cut short.
 StoredTensors parse_safetensors(const Storage& file);
 
+/// The bytes of a file that holds the tensors in fp32.
+std::string format_safetensors(const std::map<std::string, Tensor>& tensors);
+
 struct Checkpoint {
   StoredTensors tensors;
   std::vector<std::filesystem::path> files;

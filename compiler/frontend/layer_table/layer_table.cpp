@@ -112,6 +112,8 @@ Graph import_layer_table(const std::vector<TableLayer>& layers, const ImportOpti
                          Remarks& remarks) {
   if (!options.dims.empty() || !options.shapes.empty())
     refuse("a layer table has no open dimensions, so --dim and --shape do not apply");
+  if (options.trains)
+    refuse("a layer table does not connect its layers, so it cannot be trained; use an ONNX model");
   remarks.begin_pass("import");
   Graph graph;
   Builder b(graph);

@@ -30,8 +30,9 @@ std::vector<NodeId> Call::all_inputs() const {
 
 bool Call::can_be_constant(std::size_t index) const {
   return b.is_constant(in(index)) ||
-         std::ranges::all_of(inputs_behind(b.graph(), in(index)),
-                             [&](auto& name) { return options.inputs.contains(name); });
+         std::ranges::all_of(inputs_behind(b.graph(), in(index)), [&](auto& name) {
+           return options.inputs.contains(name) || b.graph().initial.contains(name);
+         });
 }
 
 Tensor Call::value(std::size_t index) const {

@@ -36,6 +36,7 @@ struct Call {
   std::vector<std::optional<NodeId>> inputs;
   std::optional<Shape> declared_shape;  ///< Of the first output, where the model gives it.
   int64_t macs = 0;
+  std::map<NodeId, NodeId> updates;  ///< The next value of each state that the node has added.
 
   bool has(std::size_t index) const { return index < inputs.size() && inputs[index].has_value(); }
   NodeId in(std::size_t index = 0) const;

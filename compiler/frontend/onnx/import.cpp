@@ -146,6 +146,11 @@ class Importer {
   }
 
   Graph run(const std::set<std::string>& frozen, Remarks& remarks) && {
+    frozen_ = frozen;
+    for (const OnnxNode& node : model_.graph.nodes) {
+      if (node.op_type == "BatchNormalization" && node.inputs.size() > 3)
+        frozen_.insert(node.inputs.begin() + 3, node.inputs.end());
+    }
     std::map<std::string, NodeId>& values = scopes_.emplace_back(Scope{&model_.graph}).values;
     for (const auto& [name, type] : types_.inputs()) {
       builder_.set_origin(name, {});
@@ -169,6 +174,12 @@ class Importer {
     for (const auto& [name, size] : options_.dims) {
       if (is_empty && size == 0)
         refuse("--dim {}=0 leaves every output empty; give a size of at least 1", name);
+    }
+    for (const auto& [old, updated] : updates_) {
+      graph_.states.push_back(
+          {static_cast<std::size_t>(std::ranges::find(graph_.inputs, old) - graph_.inputs.begin()),
+           graph_.outputs.size()});
+      graph_.outputs.push_back({graph_[old].name, updated});
     }
     for (const std::string& warning : warnings_) remarks.warn(warning);
     return without_dead_nodes(std::move(graph_));
@@ -196,13 +207,22 @@ class Importer {
     return id;
   }
 
+  NodeId initializer(const std::string& name, const OnnxTensor& tensor) {
+    const NodeId fixed = constant(name, tensor);
+    const bool is_trained = options_.trains && model_.graph.initializers.contains(name) &&
+                            !frozen_.contains(name) && graph_[fixed].size() > 0 &&
+                            options_.trains(name, tensor.type);
+    return is_trained ? builder_.parameter(name, tensor.type, Constant(graph_[fixed].constant))
+                      : fixed;
+  }
+
   NodeId value(const std::string& name) {
     for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
       if (const auto found = scope->values.find(name); found != scope->values.end())
         return found->second;
       const auto& initializers = scope->graph->initializers;
       if (const auto found = initializers.find(name); found != initializers.end())
-        return scope->values[name] = constant(name, found->second);
+        return scope->values[name] = initializer(name, found->second);
     }
     refuse("nothing in the model produces '{}'", name);
   }
@@ -266,6 +286,7 @@ class Importer {
                       node.name, *other));
     }
     graph_.macs = checked_add(graph_.macs, call.macs);
+    updates_.merge(call.updates);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
       if (!call.wants(i)) continue;
       if (i >= outputs.size()) {
@@ -301,6 +322,9 @@ class Importer {
   std::map<std::string, const OnnxValue*> declared_;
   std::optional<std::set<std::string_view>> read_;
   std::vector<std::string> warnings_;
+  std::set<std::string>
+      frozen_;  ///< The names that are constants, though they are inputs or could be trained.
+  std::map<NodeId, NodeId> updates_;
   FoldBudget budget_;
 };
 
@@ -323,11 +347,22 @@ ModelInterface interface_of(const OnnxGraph& graph) {
 
 LoadedModel load_onnx(const ModelFile& file) {
   const auto model = std::make_shared<const OnnxModel>(read_onnx(file.bytes, file.path));
+  const auto read = [model](const std::string& name) -> std::optional<Tensor> {
+    const auto found = model->graph.initializers.find(name);
+    if (found == model->graph.initializers.end()) return std::nullopt;
+    return found->second.value.value();
+  };
+  const auto replace = [model, bytes = file.bytes](const std::map<std::string, Tensor>& values) {
+    return with_initializers(bytes, *model, values);
+  };
   return {[model](const ImportOptions& options, Remarks& remarks) {
             return import_onnx(*model, options, remarks);
           },
-          model->data_files, std::ranges::any_of(model->graph.inputs, is_open),
-          interface_of(model->graph)};
+          model->data_files,
+          std::ranges::any_of(model->graph.inputs, is_open),
+          interface_of(model->graph),
+          nullptr,
+          {read, replace}};
 }
 
 }  // namespace

@@ -63,6 +63,10 @@ struct OnnxModel {
 /// `path`, until their values are asked for. `path` is empty for a model that has no folder.
 OnnxModel read_onnx(const Storage& file, const std::filesystem::path& path);
 
+/// The bytes of the model's `file`, with new values for some of its initializers.
+std::string with_initializers(const Storage& file, const OnnxModel& model,
+                              const std::map<std::string, Tensor>& values);
+
 /// A serialised TensorProto, as ONNX's test data has them.
 Tensor read_onnx_tensor(const Storage& file);
 

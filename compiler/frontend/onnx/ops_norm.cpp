@@ -9,13 +9,47 @@ namespace {
 
 double epsilon_of(const Call& call) { return call.real("epsilon", 1e-5); }
 
+/// The running variance is the unbiased one, as it is in PyTorch.
+NodeId norm_over_batch(Call& call) {
+  Builder& b = call.b;
+  const NodeId x = call.in();
+  Shape axes = axis_range(2, b.rank(x));
+  axes.insert(axes.begin(), 0);
+  const NodeId mean = b.reduce(ReduceFn::mean, x, axes);
+  const int64_t count = b[x].size() / b[mean].size();
+  if (count < 2) refuse("--batch-norm batch needs more than one value of each channel");
+  const NodeId variance = b.add(
+      Op::reduce, {x, mean}, {{"fn", std::string(name_of(ReduceFn::mean_square))}, {"axes", axes}});
+  const auto keep_running = [&](std::size_t index, NodeId statistic) {
+    const Node start = b[call.in(index)];
+    const std::string name = call.node.inputs[index] + kRunning;
+    if (start.op != Op::constant || b.graph().initial.contains(name))
+      refuse(
+          "--batch-norm batch needs its statistics as initializers of its own; export the model "
+          "without optimising it");
+    const NodeId old = b.parameter(name, {DType::f32, start.shape()}, start.constant);
+    call.updates[old] = b.add(Op::update, {old, b.reshape(statistic, start.shape())},
+                              {{"fn", std::string(name_of(UpdateFn::running))},
+                               {"momentum", call.attrs.real("momentum", 0.9)}});
+  };
+  keep_running(3, mean);
+  keep_running(4, b.with_scalar(BinaryFn::mul, variance,
+                                static_cast<double>(count) / static_cast<double>(count - 1)));
+  return ops::layer_norm(
+      b, x, axes, epsilon_of(call),
+      {ops::along_axis(b, call.in(1), 1, b.rank(x)), ops::along_axis(b, call.in(2), 1, b.rank(x))});
+}
+
 Outputs batch_norm(Call& call) {
+  if (call.options.batch_statistics) return {norm_over_batch(call)};
   // Before opset 14, asking for the statistics as outputs meant training.
   const bool gives_statistics =
       std::ranges::any_of(std::span(call.node.outputs).subspan(1),
                           [](const std::string& name) { return !name.empty(); });
   if (call.flag("training_mode") || (call.opset < 14 && gives_statistics))
-    refuse("it is in training mode; export the model for inference");
+    refuse(
+        "it is in training mode; export the model for inference, or train it with --batch-norm "
+        "batch");
   if (!call.flag("spatial", true) && call.b.rank(call.in(1)) > 1)
     refuse("statistics for each position (spatial=0) ended with opset 8; use Mul and Add");
   return {ops::batch_norm(call.b, call.in(), {call.in(1), call.in(2), call.in(3), call.in(4)},

@@ -19,43 +19,48 @@ struct LiveRange {
 /// The addresses that are taken during each group.
 class Occupancy {
  public:
-  explicit Occupancy(std::size_t groups) : taken_(groups) {}
-
   /// The lowest address that is free throughout the live range.
   Address first_fit(const LiveRange& range) const {
-    std::vector<Block> blocks;
-    for (int group = range.first; group <= range.last; ++group)
-      blocks.insert(blocks.end(), taken_[group].begin(), taken_[group].end());
-    std::ranges::sort(blocks);
     Address address;
-    for (const auto& [start, end] : blocks) {
-      if (start - address >= range.size) break;
-      address = std::max(address, end);
+    for (const Block& block : taken_) {
+      if (block.last < range.first || block.first > range.last) continue;
+      if (block.start - address >= range.size) break;
+      address = std::max(address, block.end);
     }
     return address;
   }
 
   void take(const LiveRange& range, Address address) {
-    for (int group = range.first; group <= range.last; ++group)
-      taken_[group].emplace_back(address, address + range.size);
+    const Block block{address, address + range.size, range.first, range.last};
+    taken_.insert(std::ranges::upper_bound(taken_, block), block);
   }
 
   std::pair<Address, Bytes> largest_gap(int group, Bytes capacity) const {
-    std::vector<Block> blocks = taken_[group];
-    blocks.emplace_back(Address(0) + capacity, Address(0) + capacity);
-    std::ranges::sort(blocks);
     std::pair<Address, Bytes> gap;
     Address address;
-    for (const auto& [start, end] : blocks) {
+    const auto free_until = [&](Address start) {
       if (start - address > gap.second) gap = {address, start - address};
-      address = end;
+    };
+    for (const Block& block : taken_) {
+      if (block.last < group || block.first > group) continue;
+      free_until(block.start);
+      address = block.end;
     }
+    free_until(Address(0) + capacity);
     return gap;
   }
 
  private:
-  using Block = std::pair<Address, Address>;
-  std::vector<std::vector<Block>> taken_;
+  /// It is taken from the group `first` to the group `last`.
+  struct Block {
+    Address start;
+    Address end;
+    int first = 0;
+    int last = 0;
+
+    auto operator<=>(const Block&) const = default;
+  };
+  std::vector<Block> taken_;  ///< In the order of their addresses.
 };
 
 void sort_largest_first(std::vector<LiveRange>& ranges) {
@@ -90,7 +95,7 @@ std::vector<LiveRange> sram_live_ranges(const Network& network, const Schedule& 
 
 void allocate_sram(const Network& network, Schedule& schedule, Remarks& remarks) {
   const isa::Target& target = network.target;
-  Occupancy occupancy(schedule.groups.size());
+  Occupancy occupancy;
   for (const LiveRange& range : sram_live_ranges(network, schedule)) {
     const auto pinned = std::ranges::find_if(
         range.buffers, [&](int buffer) { return schedule.buffers[buffer].pinned; });
@@ -153,7 +158,7 @@ void allocate_dram(const Network& network, Schedule& schedule) {
   }
 
   sort_largest_first(ranges);
-  Occupancy occupancy(schedule.groups.size());
+  Occupancy occupancy;
   const Bytes fixed = end - Address(0);
   schedule.dram_size = fixed;
   for (const LiveRange& range : ranges) {

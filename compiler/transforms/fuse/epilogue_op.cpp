@@ -3,12 +3,18 @@
 namespace anesim::compiler {
 namespace {
 
-/// Matches arithmetic between a tensor and a constant that varies along at most one axis.
-std::optional<EpilogueOp> as_gain_offset(Builder& b, const Node& node) {
-  const bool constant_first = b.is_constant(node.inputs[0]);
+/// Matches arithmetic between a tensor and a constant that varies along at most one axis. A weight
+/// that is trained counts as a constant, since it does not change during a step.
+std::optional<EpilogueOp> as_gain_offset(Builder& b, const Node& node,
+                                         const std::vector<bool>& is_trained) {
+  const auto is_fixed = [&](std::size_t i) {
+    return b.is_constant(node.inputs[i]) ||
+           (is_trained[node.inputs[i]] && b[node.inputs[i]].size() < node.size());
+  };
+  const bool constant_first = b.is_constant(node.inputs[0]) || !is_fixed(1);
   const NodeId constant = node.inputs[constant_first ? 0 : 1];
   EpilogueOp op{EpilogueStage::gain_offset, node.inputs[constant_first ? 1 : 0]};
-  if (!b.is_constant(constant) || b[op.input].shape() != node.shape() ||
+  if (!is_fixed(constant_first ? 0 : 1) || b[op.input].shape() != node.shape() ||
       !varying_axis(b[constant].shape(), node.rank())) {
     return std::nullopt;
   }
@@ -32,7 +38,8 @@ std::optional<EpilogueOp> as_gain_offset(Builder& b, const Node& node) {
 
 }  // namespace
 
-std::optional<EpilogueOp> as_epilogue_op(Builder& b, const Node& node) {
+std::optional<EpilogueOp> as_epilogue_op(Builder& b, const Node& node,
+                                         const std::vector<bool>& is_trained) {
   using enum EpilogueStage;
   // Of the nodes that have an epilogue, only the identity layers that `quantise` makes can move.
   if (node.on_host || node.epilogue != Epilogue{.requantise = node.epilogue.requantise})
@@ -53,7 +60,7 @@ std::optional<EpilogueOp> as_epilogue_op(Builder& b, const Node& node) {
       node.is(UnaryFn::sign))
     return std::nullopt;
   if (node.op == Op::unary) return EpilogueOp{activation, x, node.unary()};
-  if (node.op == Op::binary) return as_gain_offset(b, node);
+  if (node.op == Op::binary) return as_gain_offset(b, node, is_trained);
   return std::nullopt;
 }
 

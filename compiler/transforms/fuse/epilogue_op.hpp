@@ -24,8 +24,10 @@ struct EpilogueOp {
   std::optional<Affine> requantise;
 };
 
-/// Returns nothing if no epilogue stage can compute `node`.
-std::optional<EpilogueOp> as_epilogue_op(Builder& b, const Node& node);
+/// Returns nothing if no epilogue stage can compute `node`. `is_trained` marks the nodes whose
+/// values follow from weights that are trained, and from no other input.
+std::optional<EpilogueOp> as_epilogue_op(Builder& b, const Node& node,
+                                         const std::vector<bool>& is_trained);
 
 /// The one axis along which a constant of `shape` varies when it is broadcast to `rank`. It is -1
 /// for a single number, and nothing if there are several such axes.

@@ -1,5 +1,7 @@
 #include "anesim/compiler/transforms/fuse/fuse.hpp"
 
+#include <set>
+
 #include "anesim/compiler/ir/builder.hpp"
 #include "anesim/compiler/ir/ops.hpp"
 #include "anesim/compiler/transforms/fuse/epilogue_op.hpp"
@@ -101,10 +103,16 @@ std::optional<std::string> fill_stage(Builder& b, Node& layer, EpilogueOp& op, c
 /// filled, and `rewrite` drops the old layer, which has then lost its only consumer.
 class Fuser {
  public:
-  Fuser(const Graph& graph, Remarks& remarks) : uses_(graph.use_counts()), remarks_(remarks) {}
+  Fuser(const Graph& graph, Remarks& remarks) : uses_(graph.use_counts()), remarks_(remarks) {
+    for (const State& state : graph.states) {
+      if (graph[graph.outputs[state.output].node].op == Op::update)
+        weights_.insert(graph[graph.inputs[state.input]].name);
+    }
+  }
 
   std::optional<NodeId> operator()(Builder& b, const Node& node, NodeId id) {
-    const auto op = as_epilogue_op(b, node);
+    mark_trained(b);
+    const auto op = as_epilogue_op(b, node, is_trained_);
     const NodeId result = op ? fuse_or_keep(b, *op, node) : start_layer(b, node);
     is_shared_.resize(b.graph().nodes.size());
     is_shared_[result] = uses_[id] > 1;
@@ -112,6 +120,17 @@ class Fuser {
   }
 
  private:
+  void mark_trained(const Builder& b) {
+    const auto is_trained = [&](NodeId id) -> bool { return is_trained_[id]; };
+    for (const Node& node : std::span(b.graph().nodes).subspan(is_trained_.size())) {
+      const bool from_weights =
+          is_float(node.type.dtype) && std::ranges::any_of(node.inputs, is_trained) &&
+          std::ranges::all_of(node.inputs,
+                              [&](NodeId id) { return is_trained(id) || b.is_constant(id); });
+      is_trained_.push_back(node.op == Op::input ? weights_.contains(node.name) : from_weights);
+    }
+  }
+
   /// Adds a node that no epilogue can compute.
   NodeId start_layer(Builder& b, Node node) {
     if (node.on_host) return b.append(std::move(node));
@@ -196,7 +215,9 @@ class Fuser {
 
   std::vector<int> uses_;  ///< For each node of the original graph, the number of its consumers.
   Remarks& remarks_;
-  std::vector<bool> is_shared_;  ///< For each node of the new graph, whether it has several.
+  std::vector<bool> is_shared_;    ///< For each node of the new graph, whether it has several.
+  std::set<std::string> weights_;  ///< The inputs that a step of training updates.
+  std::vector<bool> is_trained_;
 };
 
 }  // namespace
