@@ -72,14 +72,11 @@ Imported import_training_step(const Model& model, const Options& options,
   how.batch_statistics = within(
       "--batch-norm", [&] { return choose(options.batch_norm, names("frozen", "batch")) == 1; });
   Selection selection(options.trainable);
-  if (options.lora == 0) {
-    // An exporter stores a formula's own numbers, such as a GELU's 0.5, as initializers without
-    // axes.
-    how.trains = [&](const std::string& name, const compiler::Type& type) {
-      return is_float(type.dtype) && selection.takes(name) &&
-             (!type.shape.empty() || !options.trainable.empty());
-    };
-  }
+  // An exporter stores a formula's own numbers, such as a GELU's 0.5, as initializers without axes.
+  how.trains = [&](const std::string& name, const compiler::Type& type) {
+    return options.lora == 0 && is_float(type.dtype) && selection.takes(name) &&
+           (!type.shape.empty() || !options.trainable.empty());
+  };
   Imported imported;
   Graph& graph = imported.graph = model.import(how, imported.remarks);
   within(model.name(), [&] {

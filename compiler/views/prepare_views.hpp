@@ -18,6 +18,6 @@
 
 namespace anesim::compiler {
 
-Graph rewrite_for_views(const Graph& graph, Remarks& remarks);
+Graph rewrite_for_views(const Graph& given, Remarks& remarks);
 
 }  // namespace anesim::compiler

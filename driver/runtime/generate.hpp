@@ -12,7 +12,7 @@
 
 namespace anesim {
 
-/// Times the prefill and the decoding. With `options.tokens`, it also computes the new tokens.
-traces::Generation generate(const Model& model, const Options& options);
+/// Times the prefill and the decoding. With `given.tokens`, it also computes the new tokens.
+traces::Generation generate(const Model& model, const Options& given);
 
 }  // namespace anesim

@@ -78,7 +78,16 @@ void measure_memory(const isa::Program& program, traces::Training& training) {
 /// nodes.
 NamedTensors with_adapters_merged(const Model& model, const Options& options,
                                   const NamedTensors& trained) {
-  const compiler::Graph plain = import_model(model, for_inference(options)).graph;
+  if (options.lora == 0) return trained;
+  compiler::Remarks ignored;
+  const compiler::Graph plain =
+      model.import({.dims = options.dims,
+                    .shapes = options.shapes,
+                    .inputs = options.inputs,
+                    .seed = options.random,
+                    .trains = [](const auto&, const auto&) { return false; },
+                    .batch_statistics = options.batch_norm == "batch"},
+                   ignored);
   NamedTensors merged;
   for (const auto& [name, tensor] : trained) {
     if (name.ends_with(compiler::kLoraUp)) continue;
@@ -98,8 +107,8 @@ NamedTensors with_adapters_merged(const Model& model, const Options& options,
     if (product == plain.nodes.end() || !stored || stored->rank() != 2 ||
         !(is_read_as(*stored) || is_read_as(stored->transpose({1, 0}))))
       refuse(
-          "--save: the adapters of '{}' cannot be merged, since the model changes it before it "
-          "uses it; save them as FILE.safetensors",
+          "--save: the adapters of '{}' cannot be merged, since the model changes it, or uses it "
+          "twice; save them as FILE.safetensors",
           weight);
     compiler::Graph scratch;
     compiler::Builder b(scratch);
@@ -149,6 +158,9 @@ Trained train(const Model& model, const Options& given) {
   measure_memory(program, result);
   if (!batches) return trained;
   runtime::Trainer trainer(program, initial, *batches, options);
+  // A refusal after the steps would lose their work.
+  if (!options.save.empty() && !saves_weights_alone(options))
+    model.weights().replace(with_adapters_merged(model, shaped, trainer.weights()));
   for (int64_t step = 0; step < options.steps; ++step) {
     result.losses.push_back(trainer.step());
     if (step == 0) trained.gradients = trainer.gradients();

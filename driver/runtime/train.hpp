@@ -19,7 +19,7 @@ struct Trained {
   NamedTensors weights;    ///< After the last.
 };
 
-/// Times one step. With inputs or a seed, it also trains for `options.steps`.
-Trained train(const Model& model, const Options& options);
+/// Times one step. With inputs or a seed, it also trains for `given.steps`.
+Trained train(const Model& model, const Options& given);
 
 }  // namespace anesim

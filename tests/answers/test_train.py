@@ -201,6 +201,34 @@ def test_mean_squared_error_has_its_textbook_gradient(case, normal):
     assert_near({"w": np.load(made.folder / "w.npy")}, {"w": x.T @ (x @ w - wanted) / 9}, 0.01)
 
 
+def test_weights_that_an_exporter_merged_are_trained_apart(case, normal):
+    x, wanted = normal(6, 4), normal(6, 4)
+    text = (
+        "(float[6,4] x) => (float[6,4] y) { b = Identity (a) \n h = Mul (x, a) \n y = Add (h, b) }"
+    )
+    made = case(text, weights={"a": np.ones(4)}, x=x)
+    np.save(made.folder / "wanted.npy", wanted)
+    options = ("--loss=mse", "--labels=wanted.npy", "--learning-rate=1", "--save=t.onnx")
+    assert not made.command("train", *options).json["warnings"]
+    error = (x + 1 - wanted) / 12
+    expected = x * (1 - (error * x).sum(0)) + 1 - error.sum(0)
+    saved = onnxruntime.InferenceSession(made.folder / "t.onnx").run(None, {"x": x})[0]
+    np.testing.assert_allclose(saved, expected, atol=0.01)
+    tied = case(
+        "(float[6,4] x) => (y) { h = Mul (x, a) \n y = Add (h, a) }", weights={"a": [1] * 4}
+    )
+    assert "several nodes share 'a'" in tied.command("train", "--loss=mse").errors
+
+
+def test_a_batch_norm_in_training_mode_is_saved(case, normal):
+    text = """(float[6,4] x) => (y) {
+        y, m, v = BatchNormalization <training_mode = 1> (x, scale, bias, mean, variance)
+    }"""
+    weights = {name: np.ones(4) for name in ("scale", "bias", "mean", "variance")}
+    options = ("--loss=mse", "--random=1", "--batch-norm=batch", "--save=t.onnx")
+    assert case(text, weights=weights, x=normal(6, 4)).command("train", *options).status == 0
+
+
 def test_an_operator_without_a_gradient_is_named(case, normal):
     text = """(float[2,4] x) => (y) <float s = {0.1}> {
         h = MatMul (x, w)

@@ -210,14 +210,14 @@ void add_phases(const Result& result, std::vector<Finding>& findings) {
   const EnumArray<isa::StepPhase, double> us = layer_microseconds_by_phase(result);
   if (us[isa::StepPhase::backward] == 0) return;
   const auto share = [&](isa::StepPhase phase) {
-    return format_percent(us[phase], result.latency_us());
+    return format_percent(us[phase], result.latency_us() - result.dispatch_us);
   };
   findings.push_back(
-      {"phases",
-       fmt::format("The forward pass takes {} of the step, the backward pass {} and the update {}. "
-                   "The layers of those two have names that start with backward/ and update/.",
-                   share(isa::StepPhase::forward), share(isa::StepPhase::backward),
-                   share(isa::StepPhase::update))});
+      {"phases", fmt::format("Without dispatches, the forward pass takes {} of the step, the "
+                             "backward pass {} and the update {}. The layers of the last two have "
+                             "names that start with backward/ and update/.",
+                             share(isa::StepPhase::forward), share(isa::StepPhase::backward),
+                             share(isa::StepPhase::update))});
 }
 
 }  // namespace

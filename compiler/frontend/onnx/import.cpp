@@ -5,6 +5,7 @@
 
 #include "anesim/compiler/frontend/onnx/call.hpp"
 #include "anesim/compiler/frontend/onnx/inputs.hpp"
+#include "anesim/compiler/frontend/onnx/merged_weights.hpp"
 #include "anesim/compiler/frontend/onnx/runtime_differences.hpp"
 #include "anesim/compiler/frontend/onnx/weight_use.hpp"
 #include "anesim/compiler/ir/fold_budget.hpp"
@@ -348,15 +349,18 @@ ModelInterface interface_of(const OnnxGraph& graph) {
 LoadedModel load_onnx(const ModelFile& file) {
   const auto model = std::make_shared<const OnnxModel>(read_onnx(file.bytes, file.path));
   const auto read = [model](const std::string& name) -> std::optional<Tensor> {
-    const auto found = model->graph.initializers.find(name);
-    if (found == model->graph.initializers.end()) return std::nullopt;
-    return found->second.value.value();
+    const auto weights = with_copies_as_initializers(*model).graph.initializers;
+    return weights.contains(name) ? std::optional(weights.at(name).value.value()) : std::nullopt;
   };
   const auto replace = [model, bytes = file.bytes](const std::map<std::string, Tensor>& values) {
-    return with_initializers(bytes, *model, values);
+    return with_initializers(bytes, with_copies_as_initializers(*model), values);
   };
   return {[model](const ImportOptions& options, Remarks& remarks) {
-            return import_onnx(*model, options, remarks);
+            if (!options.trains) return import_onnx(*model, options, remarks);
+            const OnnxModel apart = with_copies_as_initializers(*model);
+            Graph graph = import_onnx(apart, options, remarks);
+            warn_of_shared_weights(apart.graph, graph, remarks);
+            return graph;
           },
           model->data_files,
           std::ranges::any_of(model->graph.inputs, is_open),

@@ -2,6 +2,30 @@
 #include "anesim/compiler/frontend/onnx/onnx_proto.hpp"
 
 namespace anesim::compiler {
+namespace {
+
+/// Replaces each `Identity` whose result `model` has as an initializer by a copy of its input.
+void store_copies(onnx::GraphProto& graph, const OnnxModel& model) {
+  for (auto node = graph.mutable_node()->begin(); node != graph.mutable_node()->end();) {
+    const auto& stored = graph.initializer();
+    const bool is_copy = node->op_type() == "Identity" && node->input_size() == 1 &&
+                         node->output_size() == 1 &&
+                         model.graph.initializers.contains(node->output(0));
+    const auto source = std::find_if(
+        stored.begin(), stored.end(),
+        [&](const onnx::TensorProto& each) { return is_copy && each.name() == node->input(0); });
+    if (source == stored.end()) {
+      ++node;
+      continue;
+    }
+    onnx::TensorProto copy = *source;
+    copy.set_name(node->output(0));
+    *graph.add_initializer() = std::move(copy);
+    node = graph.mutable_node()->erase(node);
+  }
+}
+
+}  // namespace
 
 std::string with_initializers(const Storage& file, const OnnxModel& model,
                               const std::map<std::string, Tensor>& values) {
@@ -10,6 +34,7 @@ std::string with_initializers(const Storage& file, const OnnxModel& model,
   onnx::ModelProto proto;
   if (file.size() > INT32_MAX || !proto.ParseFromArray(file.data(), static_cast<int>(file.size())))
     refuse(kTooLarge);
+  store_copies(*proto.mutable_graph(), model);
   for (onnx::TensorProto& tensor : *proto.mutable_graph()->mutable_initializer()) {
     const auto changed = values.find(tensor.name());
     // The new file may lie in another folder, so it takes external data in.
