@@ -1,4 +1,4 @@
-anesim_library(base PUBLIC fmt::fmt)
+anesim_library(base PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(anesim_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 

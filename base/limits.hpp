@@ -47,6 +47,13 @@ inline constexpr std::int64_t kMostExperts = 1 << 18;
 /// The tokens of a generation's sequence, and its sequences.
 inline constexpr std::int64_t kLongestSequence = 1 << 24;
 
+/// Bytes that a compressed file may unpack to.
+inline constexpr std::int64_t kMostUnpackedBytes = std::int64_t{1} << 32;
+/// Entries that a Matrix Market file may list.
+inline constexpr std::int64_t kMostMatrixEntries = 1 << 28;
+/// Elements of a sparse matrix that is expanded to a dense one.
+inline constexpr std::int64_t kLargestExpansion = 1 << 29;
+
 /// Elements of an input that decides a shape or an axis.
 inline constexpr std::int64_t kLongestList = 1 << 16;
 /// Elements read and written to compute the constants that the compiler acts on, beyond what the

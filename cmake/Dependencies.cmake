@@ -9,6 +9,7 @@ find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
 # ONNX's package uses Protobuf's target without looking for it.
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)

@@ -24,6 +24,7 @@
 #include "anesim/compiler/transforms/weights/cache_format.hpp"
 #include "anesim/compiler/transforms/weights/compress.hpp"
 #include "anesim/compiler/transforms/weights/number_formats.hpp"
+#include "anesim/compiler/transforms/weights/sparse_matrices.hpp"
 #include "anesim/compiler/views/choose_views.hpp"
 #include "anesim/compiler/views/prepare_views.hpp"
 #include "anesim/isa/check/checker.hpp"
@@ -46,6 +47,12 @@ std::list<Pass> built_in_passes() {
   // This comes first because `canonicalize` turns some of a mask's constants into attributes.
   required("clamp-masks", [](const Graph& graph, const PassContext& c) {
     return transforms::clamp_masks(graph, c.remarks);
+  });
+
+  // A matrix that is expanded becomes ordinary nodes, which the later passes must see.
+  required(kSparseMatricesPass.data(), [](const Graph& graph, const PassContext& c) {
+    return transforms::sparse_matrices(
+        graph, c.weights != nullptr ? c.weights->model : WeightChoice{}, c.target, c.remarks);
   });
 
   // Every later pass matches only the spellings that this one leaves.
@@ -190,8 +197,9 @@ Graph run_passes(Graph graph, const PassOrder& order, std::size_t count,
 Compilation build_program(Graph graph, const isa::Target& target, const CompileOptions& options,
                           Remarks& remarks) {
   const bool views = !is_disabled("views", options);
-  const Network network = lower(
+  Network network = lower(
       graph, views ? choose_views(graph, target, remarks) : contiguous_storage(graph), target);
+  apply_profile(options.profile, network, remarks);
   const Pins pins = within("--schedule", [&] { return parse_pins(network, options.pins); });
   const Schedule schedule = choose_schedule(network, pins, options.judge, remarks);
   isa::Program program = emit(network, schedule, options.weights);

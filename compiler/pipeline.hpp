@@ -6,6 +6,7 @@
 
 #include "anesim/compiler/ir/graph.hpp"
 #include "anesim/compiler/ir/remarks.hpp"
+#include "anesim/compiler/lower/profile.hpp"
 #include "anesim/compiler/transforms/weights/weight_choices.hpp"
 
 namespace anesim::compiler {
@@ -29,6 +30,7 @@ struct CompileOptions {
   WeightChoices weight_choices;
   bool int8_activations = false;  ///< Whether to time the model as if it were quantised.
   bool recompute = false;  ///< Whether a backward pass computes activations again, to save memory.
+  std::optional<Profile> profile;
 };
 
 struct Compilation {

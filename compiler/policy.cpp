@@ -33,7 +33,8 @@ std::vector<Strategy> candidate_strategies() {
 Schedule choose_schedule(const Network& network, const Pins& pins, const CycleCounter& count_cycles,
                          Remarks& remarks) {
   TilingCache tilings;
-  if (!count_cycles) return make_schedule(network, {}, pins, tilings, remarks);
+  if (!count_cycles || std::ranges::all_of(network.layers, &Layer::is_standalone))
+    return make_schedule(network, {}, pins, tilings, remarks);
 
   struct Candidate {
     Schedule schedule;

@@ -97,6 +97,19 @@ struct Options {
   std::string gradients;
   std::string save;
 
+  /// Files of the zeros in each layer's activations: one to write, and one to compile in.
+  std::string save_profile;
+  std::string profile;
+  std::optional<std::string> profile_text;  ///< If it is set, it stands in for the file `profile`.
+
+  /// These are for sparse matrices. A solver's method is chosen by the matrix if it is empty.
+  std::string reorder;
+  std::string method;
+  std::string rhs;
+  std::optional<Tensor> rhs_values;  ///< If it is set, it stands in for the file `rhs`.
+  double tolerance = 1e-8;
+  int64_t max_iterations = 100'000;
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 

@@ -5,6 +5,7 @@
 #include "anesim/base/table.hpp"
 #include "anesim/compiler/transforms/weights/compress.hpp"
 #include "anesim/compiler/transforms/weights/store_weights.hpp"
+#include "anesim/driver/matrix_formats.hpp"
 #include "anesim/driver/settings.hpp"
 #include "anesim/driver/steps.hpp"
 #include "anesim/isa/formats/inspect.hpp"
@@ -44,9 +45,59 @@ std::vector<WeightFormat> formats_to_compare(const compiler::WeightChoices& choi
   return formats;
 }
 
+constexpr int64_t kPatternWidth = 96;
+
+/// The target is given every decoder, so that all formats can be compared on it.
+FormatComparison compare_matrix_formats(const Model& model, const Options& options) {
+  isa::Target target = resolve_target(options);
+  target.weights.decoders.values.fill(true);
+  const Imported imported = import_model(model, options);
+  const compiler::CompileOptions how = compile_options(options, false);
+  const SparseMatrix& matrix =
+      *std::ranges::find(imported.graph.nodes, compiler::Op::sparse_product, &Node::op)->matrix;
+  FormatComparison comparison{{},
+                              {{"A", matrix.rows(), matrix.columns(),
+                                static_cast<double>(matrix.entries().size()) /
+                                    static_cast<double>(matrix.rows() * matrix.columns())}}};
+  LayerFormats& layer = comparison.layers[0];
+  layer.pattern = isa::draw_pattern(matrix, kPatternWidth * 2 / 3);
+  for (const FormatTrial& trial :
+       try_formats(imported, target, how, formats_to_compare(how.weight_choices))) {
+    if (trial.format == "csr" && !trial.result) refuse("{}: {}", model.name(), trial.refusal);
+    comparison.formats.push_back(trial.format);
+    layer.bytes.push_back(trial.result ? trial.result->weight_bytes : Bytes(0));
+    layer.latencies_us.push_back(trial.result ? trial.result->latency_us() : 0);
+  }
+  return comparison;
+}
+
+std::string format_matrix_comparison(const FormatComparison& comparison) {
+  const LayerFormats& layer = comparison.layers[0];
+  const double nonzeros = layer.density * static_cast<double>(layer.rows * layer.columns);
+  std::vector<TableRow> rows{{"format", "size", "bytes a non-zero", "latency"}};
+  std::vector<std::string> untried;
+  Shape order = axis_range(0, std::ssize(layer.bytes));
+  std::ranges::stable_sort(order, {}, [&](int64_t i) { return layer.latencies_us[i]; });
+  for (const int64_t i : order) {
+    if (layer.latencies_us[i] == 0) {
+      untried.push_back(comparison.formats[i]);
+      continue;
+    }
+    rows.push_back({comparison.formats[i], format_bytes(layer.bytes[i]),
+                    nonzeros > 0 ? fmt::format("{:.2f}", layer.bytes[i].real() / nonzeros) : "-",
+                    format_time(layer.latencies_us[i])});
+  }
+  return fmt::format(
+      "{}x{}, with {:.0f} non-zeros\n\n{}\n{}\nThe latency is of one product, as if the target had "
+      "every decoder.\n{}",
+      layer.rows, layer.columns, nonzeros, layer.pattern, format_table(rows, "lrrr"),
+      untried.empty() ? "" : fmt::format("Too large to try: {}.\n", join(untried, ", ")));
+}
+
 }  // namespace
 
 FormatComparison compare_formats(const Model& model, const Options& options) {
+  if (model.matrix() != nullptr) return compare_matrix_formats(model, options);
   const compiler::WeightChoices choices = weight_choices_of(options);
   const isa::Target target = resolve_target(options);
   const Graph graph = graph_before_compression(model, options);
@@ -77,6 +128,8 @@ FormatComparison compare_formats(const Model& model, const Options& options) {
 }
 
 std::string format_comparison(const FormatComparison& comparison) {
+  if (!comparison.layers.empty() && !comparison.layers[0].pattern.empty())
+    return format_matrix_comparison(comparison);
   constexpr std::size_t kNameWidth = 28;
   TableRow header{"layer", "matrix", "zeros"};
   header.insert(header.end(), comparison.formats.begin(), comparison.formats.end());
@@ -114,8 +167,13 @@ std::string format_json(const FormatComparison& comparison) {
                {"columns", layer.columns},
                {"density", layer.density},
                {"sizes_estimated", layer.estimated}};
-    for (std::size_t i = 0; i < layer.bytes.size(); ++i)
+    for (std::size_t i = 0; i < layer.bytes.size(); ++i) {
+      if (!layer.latencies_us.empty()) {
+        if (layer.latencies_us[i] == 0) continue;
+        entry["latency_us"][comparison.formats[i]] = layer.latencies_us[i];
+      }
       entry["bytes"][comparison.formats[i]] = layer.bytes[i].count;
+    }
     json["layers"].push_back(std::move(entry));
   }
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
@@ -137,11 +195,10 @@ std::string describe_storage(const Model& model, const std::string& layer, const
     const isa::CodedMatrix matrix = weights.coded();
     const Tensor values = isa::weights_of(weights.format, matrix);
 
-    constexpr int64_t kWidth = 96;
     std::string text =
         fmt::format("{}: {} weights, {:.1f}% zeros, as {}\n\n{}\n", printable(layer),
                     format_shape(values.shape()), 100 * (1 - compiler::density_of(values)),
-                    weights.format.name(), isa::draw_pattern(values, kWidth));
+                    weights.format.name(), isa::draw_pattern(values, kPatternWidth));
     for (const isa::StorageArray& array : isa::storage_arrays(weights.format, matrix)) {
       const std::size_t count = array.elements.size();
       const bool integers =

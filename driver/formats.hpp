@@ -12,6 +12,10 @@ struct LayerFormats {
   double density = 1;
   bool estimated = false;    ///< The model has no values, so the stated density stands in.
   std::vector<Bytes> bytes;  ///< For each format, with the whole matrix as one tile.
+  /// For a sparse matrix, the bytes are those of its real tiles, and these are the latencies of its
+  /// product. Both are 0 for a format that is too large to try.
+  std::vector<double> latencies_us;
+  std::string pattern;
 };
 
 struct FormatComparison {

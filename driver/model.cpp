@@ -6,6 +6,8 @@
 #include "anesim/base/npy.hpp"
 #include "anesim/compiler/frontend/hub/hub.hpp"
 #include "anesim/compiler/frontend/layer_table/layer_table.hpp"
+#include "anesim/compiler/frontend/matrix_market/matrix_file.hpp"
+#include "anesim/compiler/frontend/matrix_market/matrix_market.hpp"
 #include "anesim/compiler/frontend/onnx/import.hpp"
 #include "anesim/compiler/frontend/onnx/inputs.hpp"
 #include "anesim/compiler/frontend/other_formats.hpp"
@@ -24,6 +26,9 @@ constexpr std::array kFrontEnds{&compiler::kHubFrontEnd, &compiler::kLayerTableF
 compiler::LoadedModel load_file(const compiler::ModelFile& file) {
   if (isa::is_program_file(file.bytes.text()))
     refuse("it is a compiled program, and this command takes a model");
+  // A matrix may be compressed with gzip, which is refused for anything else.
+  if (compiler::kMatrixMarketFrontEnd.recognises(file))
+    return compiler::kMatrixMarketFrontEnd.load(file);
   compiler::refuse_other_format(file);
   for (const compiler::FrontEnd* front_end : kFrontEnds) {
     if (front_end->recognises(file)) return front_end->load(file);
@@ -71,6 +76,14 @@ Model Model::from_graph(const std::string& name, const compiler::Graph& graph) {
           }}};
 }
 
+Model Model::from_matrix(const std::string& name, SparseMatrix matrix) {
+  const std::span<const MatrixEntry> entries = matrix.entries();
+  const std::uint64_t hash =
+      hash_bytes({reinterpret_cast<const char*>(entries.data()), entries.size_bytes()},
+                 matrix.rows() << 32 | matrix.columns());
+  return {name, hash, compiler::model_of_matrix(std::move(matrix))};
+}
+
 compiler::Graph Model::import(const compiler::ImportOptions& options,
                               compiler::Remarks& remarks) const {
   return within(name_, [&] { return loaded_.import(options, remarks); });
@@ -89,6 +102,8 @@ std::vector<BundledModel> bundled_models() {
 Tensor load_tensor(const fs::path& path) {
   const Storage bytes = read_file(path);
   return within(path.string(), [&] {
+    if (compiler::is_matrix_market(path, bytes.text()))
+      return compiler::parse_matrix_market(bytes.text()).dense(DType::f64);
     return is_npy(bytes) ? parse_npy(bytes) : compiler::read_onnx_tensor(bytes);
   });
 }

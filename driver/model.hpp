@@ -1,4 +1,4 @@
-// A model as the user names it: an ONNX file, a layer table, a hub folder or a bundled model.
+// A model as the user names it: a file, a hub folder or a bundled model.
 #pragma once
 
 #include <functional>
@@ -20,6 +20,9 @@ class Model {
   /// A graph that is already in the IR.
   static Model from_graph(const std::string& name, const compiler::Graph& graph);
 
+  /// The product of a sparse matrix with the input `x`.
+  static Model from_matrix(const std::string& name, SparseMatrix matrix);
+
   const std::string& name() const { return name_; }
   const std::string& hash() const { return hash_; }
 
@@ -32,6 +35,9 @@ class Model {
   const compiler::hub::LanguageModel* language_model() const {
     return loaded_.language_model.get();
   }
+
+  /// It is null unless the model is a sparse matrix.
+  const SparseMatrix* matrix() const { return loaded_.matrix.get(); }
 
   /// Its functions are empty unless the model is an ONNX file.
   const compiler::WeightAccess& weights() const { return loaded_.weights; }
@@ -55,7 +61,7 @@ struct BundledModel {
 
 std::vector<BundledModel> bundled_models();
 
-/// Reads a `.npy` file or an ONNX `.pb` tensor.
+/// Reads a `.npy` file, an ONNX `.pb` tensor, or a Matrix Market file as a dense matrix.
 Tensor load_tensor(const std::filesystem::path& path);
 
 }  // namespace anesim

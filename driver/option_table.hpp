@@ -17,9 +17,10 @@
 namespace anesim {
 
 /// The commands that take options from the table.
-enum class OptionCommand { run, compile, check, verify, formats, targets, generate, train };
+enum class OptionCommand { run, compile, check, verify, formats, targets, generate, train, solve };
 constexpr auto enum_names(OptionCommand) {
-  return names("run", "compile", "check", "verify", "formats", "targets", "generate", "train");
+  return names("run", "compile", "check", "verify", "formats", "targets", "generate", "train",
+               "solve");
 }
 
 /// The commands that compile a model.

@@ -3,12 +3,15 @@
 #include "anesim/base/encoding.hpp"
 #include "anesim/base/file.hpp"
 #include "anesim/compiler/emit/host_call.hpp"
+#include "anesim/compiler/frontend/matrix_market/reorder.hpp"
 #include "anesim/compiler/ir/seeded.hpp"
 #include "anesim/compiler/transforms/weights/cache_format.hpp"
 #include "anesim/driver/log.hpp"
+#include "anesim/driver/matrix_formats.hpp"
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/settings.hpp"
 #include "anesim/driver/training_graph.hpp"
+#include "anesim/driver/zero_counter.hpp"
 #include "anesim/isa/units/array_model.hpp"
 #include "anesim/traces/report/report.hpp"
 #include "anesim/traces/text/mappings.hpp"
@@ -93,26 +96,6 @@ NumberFormat activation_format_of(const Options& options) {
                 [&] { return parse_number_format(options.activation_format); });
 }
 
-/// Checks the options that the compiler reads, and gives them in its terms.
-compiler::CompileOptions compile_options(const Options& options, bool weights) {
-  compiler::CompileOptions how{weights, options.disable, options.after_pass};
-  if (options.policy == "best") {
-    how.judge = [](const isa::Program& candidate) {
-      return simulator::simulate(candidate).engine_cycles;
-    };
-  }
-  how.pins = text_of(options.schedule, options.schedule_text).value_or("");
-  how.weight_choices = weight_choices_of(options);
-  how.int8_activations = only_times_int8(options);
-  if (how.int8_activations && weights)
-    refuse(
-        "--activation-format int8 has no scales, so it gives timing only; leave out --input and "
-        "--random, or quantise the model");
-  how.recompute = options.recompute;
-  how.save_schedule = !options.save_schedule.empty();
-  return how;
-}
-
 isa::Target checked_policy_and_target(const Options& options) {
   within("--policy", [&] { choose(options.policy, names("ane", "best")); });
   isa::Target target = resolve_target(options);
@@ -127,9 +110,11 @@ bool only_times_int8(const Options& options) {
 }
 
 Imported import_model(const Model& model, const Options& options) {
-  const compiler::ImportOptions how{
-      options.dims,   options.shapes,          options.inputs,
-      options.random, !options.states.empty(), only_times_int8(options)};
+  compiler::ImportOptions how{options.dims,   options.shapes,          options.inputs,
+                              options.random, !options.states.empty(), only_times_int8(options)};
+  how.reorders = compiler::wants_reordering(options.reorder);
+  if (how.reorders && model.matrix() == nullptr)
+    refuse("--reorder applies to a sparse matrix, and {} is none", model.name());
   if (!options.loss.empty()) return import_training_step(model, options, how);
   if (options.recompute || options.lora > 0 || !options.trainable.empty())
     refuse("--recompute, --lora and --trainable apply to training; add --loss");
@@ -171,6 +156,28 @@ compiler::WeightChoices weight_choices_of(const Options& options) {
   return choices;
 }
 
+compiler::CompileOptions compile_options(const Options& options, bool weights) {
+  compiler::CompileOptions how{weights, options.disable, options.after_pass};
+  if (options.policy == "best") {
+    how.judge = [](const isa::Program& candidate) {
+      return simulator::simulate(candidate).engine_cycles;
+    };
+  }
+  how.pins = text_of(options.schedule, options.schedule_text).value_or("");
+  how.weight_choices = weight_choices_of(options);
+  how.int8_activations = only_times_int8(options);
+  if (how.int8_activations && weights)
+    refuse(
+        "--activation-format int8 has no scales, so it gives timing only; leave out --input and "
+        "--random, or quantise the model");
+  how.recompute = options.recompute;
+  how.save_schedule = !options.save_schedule.empty();
+  if (const auto text = text_of(options.profile, options.profile_text))
+    how.profile =
+        within("--profile " + options.profile, [&] { return compiler::parse_profile(*text); });
+  return how;
+}
+
 Options with_file_contents(Options options) {
   for (const OptionRow& row : option_table()) {
     if (row.contents != nullptr)
@@ -193,7 +200,13 @@ compiler::Compilation compile_graph(const Model& model, Imported imported, const
   const isa::Target target = checked_policy_and_target(options);
   // Each file is read only once, since it may be a pipe.
   const Options read = with_file_contents(options);
-  const compiler::CompileOptions how = compile_options(read, weights);
+  compiler::CompileOptions how = compile_options(read, weights);
+  if (how.profile && how.profile->model_hash != model.hash())
+    refuse("--profile {}: it is of another model, '{}'; make one of {} with --save-profile",
+           options.profile, printable(how.profile->model), model.name());
+  if (std::string& format = how.weight_choices.model.format;
+      model.matrix() != nullptr && format == compiler::kAutoFormat)
+    format = fastest_format(imported, target, how);
   for (const OptionRow& row : option_table()) {
     if (row.contents != nullptr && read.*row.contents &&
         trim((read.*row.contents).value_or("")).empty())
@@ -234,15 +247,23 @@ std::vector<Tensor> input_values(const compiler::Graph& graph, const Options& op
 
 Run simulate(const isa::Program& program, std::optional<std::vector<Tensor>> inputs,
              const Options& options) {
+  if (!options.save_profile.empty() && !inputs)
+    refuse("--save-profile needs values; add --input NAME=FILE for each input");
   const auto writers = open_writers(program, options);
   std::vector<traces::Sink*> sinks;
   sinks.reserve(writers.size());
   for (const auto& writer : writers) sinks.push_back(writer.get());
-  Run run = inputs
-                ? simulator::simulate(
-                      program, {std::move(*inputs), compiler::run_host_call, {}, options.threads},
-                      sinks, options.stalls)
-                : Run{simulator::simulate(program, sinks, options.stalls)};
+  Run run;
+  if (inputs) {
+    simulator::Values values{std::move(*inputs), compiler::run_host_call, {}, options.threads};
+    ZeroCounter zeros(program);
+    if (!options.save_profile.empty()) zeros.listen_to(values);
+    run = simulator::simulate(program, values, sinks, options.stalls);
+    if (!options.save_profile.empty())
+      write_file(options.save_profile, format_profile(zeros.profile()));
+  } else {
+    run.result = simulator::simulate(program, sinks, options.stalls);
+  }
   run.result.version = version();
   run.result.build_hash = build_hash();
   for (traces::Sink* sink : sinks) sink->finish(run.result);

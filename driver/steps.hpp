@@ -21,6 +21,9 @@ std::optional<std::string> text_of(const std::string& path,
 
 compiler::WeightChoices weight_choices_of(const Options& options);
 
+/// Checks the options that the compiler reads, and gives them in its terms.
+compiler::CompileOptions compile_options(const Options& options, bool weights);
+
 /// The options with the text of each file that they name, such as the schedule file, read in.
 Options with_file_contents(Options options);
 

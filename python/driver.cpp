@@ -4,6 +4,7 @@
 #include "anesim/base/bundled.hpp"
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/runtime/generate.hpp"
+#include "anesim/driver/runtime/solve.hpp"
 #include "anesim/driver/runtime/train.hpp"
 #include "anesim/driver/steps.hpp"
 #include "anesim/driver/training_graph.hpp"
@@ -11,6 +12,7 @@
 #include "anesim/isa/encoding/assembly.hpp"
 #include "anesim/traces/result/json.hpp"
 #include "anesim/traces/text/generation_summary.hpp"
+#include "anesim/traces/text/solution_summary.hpp"
 #include "anesim/traces/text/summary.hpp"
 #include "anesim/traces/text/training_summary.hpp"
 #include "bindings.hpp"
@@ -74,6 +76,7 @@ void bind_options(nb::module_& module) {
   options.def(nb::init<>())
       .def_rw("inputs", &Options::inputs)
       .def("set_labels", [](Options& self, const Tensor& labels) { self.label_values = labels; })
+      .def("set_rhs", [](Options& self, const Tensor& rhs) { self.rhs_values = rhs; })
       .def_rw("weights_text", &Options::weights_text)
       .def("set_target", [](Options& self, const Pairs& keys) {
         self.resolved_target = isa::target_from(settings_from(keys));
@@ -99,6 +102,20 @@ void bind_options(nb::module_& module) {
   module.def("option_rows", [rows] { return rows; });
 }
 
+Model matrix_model(const std::string& name, std::pair<int64_t, int64_t> shape, const Tensor& rows,
+                   const Tensor& columns, const Tensor& values) {
+  return within(name, [&] {
+    const auto i = rows.to_vector<std::int32_t>();
+    const auto j = columns.to_vector<std::int32_t>();
+    const auto numbers = values.to_vector<double>();
+    if (i.size() != numbers.size() || j.size() != numbers.size())
+      refuse("each value needs a row and a column");
+    std::vector<MatrixEntry> entries(numbers.size());
+    for (std::size_t n = 0; n < entries.size(); ++n) entries[n] = {i[n], j[n], numbers[n]};
+    return Model::from_matrix(name, {shape.first, shape.second, std::move(entries)});
+  });
+}
+
 void bind_model(nb::module_& module) {
   const nb::call_guard<LongCall> long_call;
   nb::class_<Model>(module, "Model")
@@ -107,6 +124,7 @@ void bind_model(nb::module_& module) {
                   [](const std::string& name, const nb::bytes& onnx) {
                     return Model::from_bytes(name, Storage::copy_of({onnx.c_str(), onnx.size()}));
                   })
+      .def_static("from_matrix", matrix_model)
       .def_prop_ro("name", &Model::name)
       .def_prop_ro("hash", &Model::hash)
       .def_prop_ro("data_files", &Model::data_files)
@@ -138,6 +156,13 @@ void bind_model(nb::module_& module) {
             return std::tuple(traces::format_json(trained.result),
                               traces::format_summary(trained.result), trained.gradients,
                               trained.weights);
+          },
+          long_call)
+      .def(
+          "solve",
+          [](const Model& self, const Options& options) {
+            const auto [result, x] = solve(self, options);
+            return std::tuple(traces::format_json(result), traces::format_summary(result), x);
           },
           long_call)
       .def(

@@ -19,6 +19,10 @@ using HostFunction =
 /// The tensor is valid only during the call.
 using TileTap = std::function<void(const isa::Task&, const isa::Box&, const Tensor&)>;
 
+/// Is called before each tile of a convolution, with its input as the array reads it: the values of
+/// `isa::value_box`, padding included.
+using InputTap = std::function<void(const isa::Task&, const isa::Tile&, std::span<const float>)>;
+
 using Sinks = std::span<traces::Sink* const>;
 
 /// A seed for delaying jobs at random. The delays change the cycles. They change the values only if
@@ -31,6 +35,7 @@ struct Values {
   HostFunction host;
   TileTap tap;
   int threads = 1;
+  InputTap input_tap;
 };
 
 struct Run {

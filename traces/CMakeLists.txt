@@ -20,3 +20,4 @@ anesim_page(sweep_page
   sweep/report.html sweep/report.css sweep/state.js sweep/overview.js sweep/scatter.js
   sweep/effects.js sweep/point_table.js sweep/main.js)
 anesim_page(generation_page generation/report.html generation/main.js)
+anesim_page(solution_page solution/report.html solution/main.js)

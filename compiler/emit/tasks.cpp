@@ -4,6 +4,7 @@
 
 #include "anesim/base/progress.hpp"
 #include "anesim/compiler/emit/chunks.hpp"
+#include "anesim/compiler/emit/sparse_tasks.hpp"
 #include "anesim/compiler/emit/task_parts.hpp"
 #include "anesim/compiler/schedule/cascade/bands.hpp"
 #include "anesim/compiler/schedule/tile/helper_tasks.hpp"
@@ -96,6 +97,7 @@ class TaskEmitter {
         target_(network.target),
         program_(program),
         hazards_(target_.engine.task_window),
+        has_data_(weights),
         chunks_(program, weights),
         plan_(plan_tasks(network, schedule)),
         phase_("tasks written", plan_.expected_tasks) {}
@@ -106,6 +108,8 @@ class TaskEmitter {
       hazards_.drain();
       program_.tasks.push_back(
           {.layer = next_layer_, .op = isa::Opcode::host, .call = next_call_++});
+    } else if (network_.layers[group.layers[0]].is_standalone()) {
+      emit_sparse_layer(group);
     } else {
       group.is_cascade() ? emit_cascade(index) : emit_layer(index);
     }
@@ -119,7 +123,7 @@ class TaskEmitter {
     if (std::ssize(program_.tasks) == isa::kMostTasks) refuse_too_many_tasks(network_, group);
     task.layer = next_layer_ + static_cast<int64_t>(member);
     if (const isa::Operand* weights = task.find(isa::Role::kernel);
-        weights != nullptr && !weights->chunks.empty()) {
+        task.form() == isa::Form::conv && !weights->chunks.empty()) {
       const Node& node = network_.graph[network_.layers[group.layers[member]].node];
       chunks_.add_chunks(task, *node.weights, network_.graph[node.inputs[1]].weight_name());
     }
@@ -151,6 +155,16 @@ class TaskEmitter {
     program_.allocations.push_back({network_.name_of_layer(layer), isa::Placement::staging,
                                     Space::sram, address, size, first_task,
                                     std::ssize(program_.tasks) - 1});
+  }
+
+  void emit_sparse_layer(const LayerGroup& group) {
+    const Layer& layer = network_.layers[group.layers[0]];
+    const auto address = [&](const Binding& binding) {
+      return schedule_.buffers[binding.buffer].dram;
+    };
+    emit_sparse_tasks({network_.graph[layer.node], next_layer_, address(layer.bindings.front()),
+                       address(layer.bindings.back()), has_data_},
+                      program_, [&](isa::Task task) { add_task(std::move(task), group, 0); });
   }
 
   void emit_layer(int index) {
@@ -289,6 +303,7 @@ class TaskEmitter {
   const isa::Target& target_;
   isa::Program& program_;
   isa::HazardWindow hazards_;
+  bool has_data_;
   ChunkWriter chunks_;
   TaskPlan plan_;
   Phase phase_;

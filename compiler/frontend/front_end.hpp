@@ -39,6 +39,9 @@ struct ImportOptions {
 
   /// Whether a batch norm uses the batch's statistics, and keeps its running ones as states.
   bool batch_statistics = false;
+
+  /// Whether a sparse matrix is reordered, by reverse Cuthill-McKee.
+  bool reorders = false;
 };
 
 struct ModelFile {
@@ -69,6 +72,7 @@ struct LoadedModel {
   /// It is set for a model that can generate tokens.
   std::shared_ptr<const hub::LanguageModel> language_model;
   WeightAccess weights;
+  std::shared_ptr<const SparseMatrix> matrix;  ///< It is set for a model that is a sparse matrix.
 };
 
 struct FrontEnd {
@@ -76,6 +80,18 @@ struct FrontEnd {
   /// Refuses a file that is malformed.
   LoadedModel (*load)(const ModelFile& file);
 };
+
+/// Refuses an entry of the option `flag` whose name is not that of a `kind` of the model.
+template <class Map>
+void check_names(const Map& given, const std::set<std::string>& known, std::string_view flag,
+                 std::string_view kind) {
+  for (const auto& entry : given) {
+    if (known.contains(entry.first)) continue;
+    if (known.empty()) refuse("{} {}: the model has no {}s", flag, entry.first, kind);
+    refuse("{} {}: the model has no {} of that name; it has: {}", flag, entry.first, kind,
+           join(known, ", "));
+  }
+}
 
 /// Refuses a tensor that cannot stand for an input of `dtype`: a float for an integer, say.
 void check_input_dtype(const std::string& name, DType dtype, const Tensor& given);

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "anesim/base/sparse_matrix.hpp"
 #include "anesim/compiler/ir/attrs.hpp"
 #include "anesim/compiler/ir/constant.hpp"
 #include "anesim/compiler/ir/dag.hpp"
@@ -76,7 +77,10 @@ struct Node {
   /// How a product's weights are stored, if the `compress` pass has chosen a format for them.
   std::shared_ptr<const StoredWeights> weights;
   StoredAs stored;
+  std::shared_ptr<const SparseMatrix> matrix;  ///< That of a sparse product.
 
+  /// Whether it takes its inputs and leaves its result whole in DRAM, and so has no views.
+  bool is_standalone() const { return on_host || op == Op::sparse_product; }
   const Shape& shape() const { return type.shape; }
   int64_t rank() const { return std::ssize(type.shape); }
   int64_t size() const { return element_count(type.shape); }

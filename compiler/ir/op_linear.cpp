@@ -289,6 +289,8 @@ Tensor eval::pool(const Node& node, Tensors in) {
 
 int64_t macs_of(const Graph& graph, const Node& node) {
   if (node.op == Op::matmul) return checked_mul(node.size(), graph[node.inputs[0]].shape().back());
+  if (node.op == Op::sparse_product)
+    return checked_mul(std::ssize(node.matrix->entries()), node.size() / node.shape()[0]);
   if (node.op != Op::conv) return 0;
   return checked_mul(node.size(),
                      element_count(std::span(graph[node.inputs[1]].shape()).subspan(1)));

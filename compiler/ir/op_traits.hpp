@@ -18,7 +18,7 @@ enum class Op : std::uint8_t {
   conv, matmul, pool, unary, binary, select, reduce, softmax, layer_norm, rms_norm,
   cast, reshape, transpose, slice, concat, expand, pad,
   gather, gather_elements, gather_nd, scatter_nd, dynamic_slice, top_k, cumsum, resample,
-  quantise, dequantise, windows, update
+  quantise, dequantise, windows, update, sparse_product
 };
 // clang-format on
 
@@ -69,6 +69,7 @@ InferFunction windows;                                                        //
 InferFunction gather, gather_elements, gather_nd, scatter_nd, dynamic_slice;  // op_indexing.cpp
 InferFunction quantise, dequantise;                                           // op_quantisation.cpp
 InferFunction update;                                                         // op_update.cpp
+InferFunction sparse_product;                                                 // op_sparse.cpp
 }  // namespace infer
 
 namespace eval {
@@ -78,7 +79,7 @@ EvaluateFunction reduce, softmax, norm, top_k, cumsum, resample;
 EvaluateFunction constant, reshape, transpose, slice, concat, expand, pad, windows;
 EvaluateFunction gather, gather_elements, gather_nd, scatter_nd, dynamic_slice;
 EvaluateFunction quantise, dequantise;
-EvaluateFunction update;
+EvaluateFunction update, sparse_product;
 }  // namespace eval
 
 /// The files transforms/autodiff/gradients_*.cpp define these.
@@ -145,6 +146,7 @@ constexpr OpTraits op_row(Op op) {
     case Op::quantise:        return {"quantise",        3, 3, quantisation, rewritten, "block bits dynamic", infer::quantise, eval::quantise};
     case Op::dequantise:      return {"dequantise",      3, 3, quantisation, rewritten, "block bits", infer::dequantise, eval::dequantise};
     case Op::update:          return {"update",          1, 4, other,        none,      "fn momentum", infer::update, eval::update};
+    case Op::sparse_product:  return {"sparse_product",  1, 1, other,        native,    "", infer::sparse_product, eval::sparse_product};
   }
   // clang-format on
   return {};

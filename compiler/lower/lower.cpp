@@ -44,8 +44,9 @@ class Lowering {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       const Node& node = graph_[id];
       if (node.inputs.empty() || storage_.elided[id]) continue;
-      network_.layers.push_back(within(
-          graph_.label(node), [&] { return node.on_host ? host_layer(id) : engine_layer(id); }));
+      network_.layers.push_back(within(graph_.label(node), [&] {
+        return node.is_standalone() ? standalone_layer(id) : engine_layer(id);
+      }));
       network_.layers.back().name = unique_name(graph_.label(node));
       connect(static_cast<int>(network_.layers.size()) - 1);
     }
@@ -113,10 +114,16 @@ class Lowering {
     return binding;
   }
 
-  Layer host_layer(NodeId id) {
-    Layer layer{id, {.op = Opcode::host}};
+  Layer standalone_layer(NodeId id) {
+    Layer layer{id, {.op = graph_[id].on_host ? Opcode::host : Opcode::sparse_product}};
     for (const NodeId input : graph_[id].inputs) layer.bindings.push_back(bind(input));
     layer.bindings.push_back(bind(id));
+    if (layer.on_host()) return layer;
+    for (const Binding& binding : layer.bindings) {
+      network_.buffers[binding.buffer].dtype = DType::f16;
+      // A few columns would otherwise be mostly padding.
+      drop_padding(network_.buffers[binding.buffer]);
+    }
     return layer;
   }
 

@@ -29,6 +29,8 @@ struct Buffer {
   /// The layers that write it and that read it, each listed once.
   std::vector<int> writers;
   std::vector<int> readers;
+
+  float zeros = 0;  ///< Their share in a profile, if only the engine's tile DMA ever moves it.
 };
 
 /// An operand of a layer on the engine, before its buffers have addresses.
@@ -64,7 +66,7 @@ struct Layer {
   NodeId node = 0;
   isa::Task task;  ///< It covers the whole output, and has neither operands nor a tiling yet.
   std::vector<LayerOperand> operands;  ///< On the engine: the inputs, and then the output.
-  std::vector<Binding> bindings;       ///< On the host: the inputs, and then the output.
+  std::vector<Binding> bindings;       ///< If it is standalone: the inputs, and then the output.
   std::string name;  ///< It is unique, even where one node of the model became several layers.
 
   /// Compressed weights have no buffer, so they are here and not among the `operands`.
@@ -72,6 +74,9 @@ struct Layer {
   std::optional<Binding> route;  ///< The choices of a routed product.
 
   bool on_host() const { return task.op == isa::Opcode::host; }
+  /// Whether it finds its operands in DRAM and leaves its result there, so that the scheduler only
+  /// orders it. That holds for the host's layers, and for sparse products, which tile themselves.
+  bool is_standalone() const { return !bindings.empty(); }
   const LayerOperand& output() const { return operands.back(); }
 };
 

@@ -188,7 +188,7 @@ std::string format_schedule(const Network& network, const Schedule& schedule) {
     std::vector<std::string> members;
     for (const int layer : group.layers)
       root["order"].push_back(members.emplace_back(spelt_name(network, layer)));
-    if (network.layers[group.layers[0]].on_host()) continue;
+    if (network.layers[group.layers[0]].is_standalone()) continue;
 
     YAML::Node entry(YAML::NodeType::Map);
     entry.SetStyle(YAML::EmitterStyle::Flow);

@@ -42,7 +42,7 @@ Schedule make_schedule(const Network& network, const Strategy& strategy, const P
   for (const int layer :
        pins.order.empty() ? order_layers(network, strategy.branches) : pins.order) {
     schedule.groups.push_back({{layer}});
-    if (network.layers[layer].on_host()) continue;
+    if (network.layers[layer].is_standalone()) continue;
     // SRAM is reserved for a pinned tile, unless the placement is pinned too. Then the placement
     // comes first, and the tile must fit in what remains.
     const LayerPin pin = pins.of(layer).placement ? LayerPin{} : pins.of(layer);

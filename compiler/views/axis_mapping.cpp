@@ -107,6 +107,8 @@ AxisMapping operator_mapping(const Graph& graph, const Node& node, Role role) {
     case Op::layer_norm:
     case Op::rms_norm:
       return reduction_mapping(first, node.attrs.list("axes"), role == Role::in0 ? first : out);
+    case Op::sparse_product:
+      return merging(out, {{{}, {}, {0}, {}, axis_range(1, std::ssize(out))}});
     case Op::gather: {
       const int64_t axis = node.attrs.integer("axis");
       return role == Role::in1 ? merging({out[axis]}, {{{}, {}, {0}, {}, {}}})

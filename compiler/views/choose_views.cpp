@@ -42,11 +42,11 @@ class ViewSelector {
     for (NodeId id = graph.size() - 1; id >= 0; --id) {
       const Node& node = graph[id];
       if (storage_.elided[id]) edges_[id] = {id, id};
-      if (node.on_host || node.inputs.empty()) needs_own_buffer_[id] = true;
+      if (node.is_standalone() || node.inputs.empty()) needs_own_buffer_[id] = true;
       // A copy that keeps its elements in order, as most reshapes do, starts out elided. Its result
       // has no gaps only if its input has none, so the need for a buffer passes back through it.
       for (const NodeId input : node.inputs)
-        needs_own_buffer_[input] = needs_own_buffer_[input] || node.on_host ||
+        needs_own_buffer_[input] = needs_own_buffer_[input] || node.is_standalone() ||
                                    (storage_.elided[id] && needs_own_buffer_[id]);
     }
   }

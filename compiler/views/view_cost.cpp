@@ -43,7 +43,7 @@ Bytes operand_cost(const Graph& graph, const Node& node, isa::Role role, const I
 Bytes access_cost(const Graph& graph, NodeId id, const StorageMap& storage,
                   const isa::Target& target) {
   const Node& node = graph[id];
-  if (node.inputs.empty() || node.on_host || storage.elided[id]) return Bytes(0);
+  if (node.inputs.empty() || node.is_standalone() || storage.elided[id]) return Bytes(0);
   Bytes cost = operand_cost(graph, node, isa::Role::out, storage.map[id], target);
   if (is_copy(node.op))
     return cost + operand_cost(graph, node, isa::Role::in0, map_of_result(node, storage), target);

@@ -10,7 +10,8 @@ class ModelArguments {
  public:
   explicit ModelArguments(
       OptionCommand command,
-      std::string help = "An ONNX file, a layer CSV, a hub folder or a bundled model's name")
+      std::string help =
+          "An ONNX file, a layer CSV, a hub folder, a Matrix Market file or a bundled model's name")
       : help_(std::move(help)), flags_(command) {}
 
   /// The shared arguments, which point into this object, and then the command's own.

@@ -52,10 +52,12 @@ class RunCommand : public Command {
   int compare(const std::vector<std::string>& targets, Options options) const {
     if (options.values || !options.traces.empty() || !options.report.empty() ||
         !options.dram_trace.empty() || !options.save_schedule.empty() ||
-        !options.mappings.empty() || !options.scalesim_reports.empty()) {
+        !options.mappings.empty() || !options.scalesim_reports.empty() ||
+        !options.save_profile.empty()) {
       refuse(
-          "--output-dir, --trace, --report, --dram-trace, --mappings, --scalesim-reports and "
-          "--save-schedule write the files of one run; give --target one target");
+          "--output-dir, --trace, --report, --dram-trace, --mappings, --scalesim-reports, "
+          "--save-profile and --save-schedule write the files of one run; give --target one "
+          "target");
     }
     const Model model = Model::load(shared_.model());
     options = with_file_contents(std::move(options));
@@ -95,9 +97,9 @@ class RunCommand : public Command {
                       "\n"));
   }
 
-  ModelArguments shared_{
-      OptionCommand::run,
-      "An ONNX file, a layer CSV, a hub folder, a bundled model's name or a .anep program"};
+  ModelArguments shared_{OptionCommand::run,
+                         "An ONNX file, a layer CSV, a hub folder, a Matrix Market file, a bundled "
+                         "model's name or a .anep program"};
   std::string output_dir_;
   std::string json_;
   std::string csv_;

@@ -4,6 +4,7 @@
 
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/runtime/generate.hpp"
+#include "anesim/driver/runtime/solve.hpp"
 #include "anesim/driver/runtime/train.hpp"
 #include "anesim/driver/settings.hpp"
 #include "anesim/driver/steps.hpp"
@@ -34,20 +35,20 @@ Options options_of(const Json& job) {
   return options;
 }
 
-/// Whether an option is set that only a generation takes.
-bool is_generation(const Options& options) {
+/// Whether an option is set that `command` takes and `run` does not.
+bool asks_for(OptionCommand command, const Options& options) {
   return std::ranges::any_of(option_table(), [&](const OptionRow& row) {
-    return row.is_taken_by(OptionCommand::generate) && !row.is_taken_by(OptionCommand::run) &&
+    return row.is_taken_by(command) && !row.is_taken_by(OptionCommand::run) &&
            !row.has_default_value(options);
   });
 }
 
 using Scalars = std::vector<std::pair<std::string, double>>;
 
-/// A generation or a training has the keys of a run too, for its last `step`.
+/// A runtime has the keys of a run too, for its last `step`, unless it has its `own` of that name.
 Outcome outcome_of(const traces::Result& step, const Scalars& own) {
   Outcome outcome;
-  for (const Scalars& scalars : {traces::scalars_of(step), own})
+  for (const Scalars& scalars : {own, traces::scalars_of(step)})
     outcome.scalars.insert(scalars.begin(), scalars.end());
   return outcome;
 }
@@ -101,7 +102,13 @@ Outcome Evaluator::operator()(const std::string& job) {
       const traces::Training training = train(model_, options).result;
       return outcome_of(training.step, traces::scalars_of_training(training));
     }
-    if (is_generation(options)) {
+    if (asks_for(OptionCommand::solve, options)) {
+      const traces::Solution solution = solve(model_, options).result;
+      Outcome outcome = outcome_of(solution.product, traces::scalars_of_solution(solution));
+      outcome.error = solution.message;
+      return outcome;
+    }
+    if (asks_for(OptionCommand::generate, options)) {
       const traces::Generation generation = generate(model_, options);
       return outcome_of(generation.decode, traces::scalars_of_generation(generation));
     }

@@ -243,6 +243,10 @@ void check_whole(const Spec& spec) {
     if (is_used(key) && !every_point_sets(spec, "loss"))
       refuse("only training has {}; set loss", key);
   }
+  for (const char* key : {"iterations", "residual", "converged", "products", "refinements"}) {
+    if (is_used(key) && !every_point_sets(spec, "method"))
+      refuse("only a solver has {}; set method", key);
+  }
   if (spec.models.empty()) refuse("it names no model; add 'models: [resnet50]'");
   for (const auto& [key, value] : spec.baseline) {
     if (key == kVariantAxis && !spec.variants.contains(value))

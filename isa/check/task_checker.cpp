@@ -1,6 +1,7 @@
 // Checks that one task makes sense by itself: its sizes are within the target's envelope, it has
 // the operands and dtypes that its opcode takes, and every address lies inside its memory.
 #include "anesim/isa/check/checker.hpp"
+#include "anesim/isa/check/sparse_checker.hpp"
 #include "anesim/isa/descriptor/grid.hpp"
 #include "anesim/isa/descriptor/region.hpp"
 #include "anesim/isa/units/unit_model.hpp"
@@ -71,7 +72,7 @@ void check_roles(const Task& task) {
   const OpcodeInfo& opcode = info(task.op);
   const int inputs = task.find(Role::in1) != nullptr ? opcode.max_inputs : opcode.min_inputs;
   for (int i = 0; i < inputs; ++i) needed[kInputRoles.at(i)] = true;
-  needed[Role::kernel] = task.form() == Form::conv;
+  needed[Role::kernel] = task.has_weights();
   needed[Role::partial] = task.depth_tile < task.depth;
   needed[Role::out] = true;
 
@@ -161,9 +162,10 @@ void check_staging(const Program& program, const Task& task, const Operand& oper
 }
 
 /// The pieces must hold each element of `box` exactly once. A staged output is exempt, since its
-/// DMA may drop an element or store it in several places.
+/// DMA may drop an element or store it in several places. Runs have their own check.
 void check_coverage(const Operand& operand, const Box& box) {
-  if (operand.staged() && (operand.written() || operand.pieces.empty())) return;
+  if (operand.staged() && (operand.written() || operand.pieces.empty() || !operand.runs.empty()))
+    return;
   int64_t held = 0;
   for (auto piece = operand.pieces.begin(); piece != operand.pieces.end(); ++piece) {
     held += volume(intersect(piece->box, box).extent);
@@ -195,7 +197,8 @@ void check_chunks(const Program& program, const Task& task, const Operand& opera
   if (format.kind() == WeightFormat::Kind::dense) refuse("a dense kernel has pieces, not chunks");
   if (!program.target.weights.decoders[format.decoder()])
     refuse("weights.decoders has no {} to decode {}", name_of(format.decoder()), format.name());
-  if (operand.dtype != DType::f16 && (operand.dtype != DType::i8 || !format.is_lossless()))
+  if (task.form() == Form::conv && operand.dtype != DType::f16 &&
+      (operand.dtype != DType::i8 || !format.is_lossless()))
     refuse("{} does not decode to {}", format.name(), name_of(operand.dtype));
 
   const int64_t count = kernel_tile_count(task);
@@ -203,7 +206,9 @@ void check_chunks(const Program& program, const Task& task, const Operand& opera
     refuse("it has {} chunks for {} tiles", operand.chunks.size(), count);
   for (const Tile& tile : kernel_tiles(task)) {
     const Chunk& chunk = chunk_of(task, operand, tile);
-    const int64_t weights = volume(stored_box(task, operand, tile).extent);
+    const int64_t weights = task.form() == Form::sparse
+                                ? tile.out.extent[kC] * tile.depth_extent
+                                : volume(stored_box(task, operand, tile).extent);
     if (chunk.weights != weights)
       refuse("the chunk at {:#x} has {} weights, and its tile {}", chunk.address.value,
              chunk.weights, weights);
@@ -280,6 +285,14 @@ void check_routing(const Program& program, const Task& task) {
   }
 }
 
+void check_zeros(const Task& task) {
+  const auto is_share = [](float zeros) { return zeros >= 0 && zeros <= 1; };
+  if (!std::ranges::all_of(task.zeros.positions, is_share) ||
+      !std::ranges::all_of(task.zeros.terms, is_share) ||
+      !std::ranges::all_of(task.operands, is_share, &Operand::zeros))
+    refuse("a share of zeros is outside 0 to 1");
+}
+
 void check_operand(const Program& program, const Task& task, const Operand& operand) {
   check_volume(operand.shape);
   if (!takes_dtype(task, operand.role, operand.dtype))
@@ -334,6 +347,8 @@ void check_task(const Program& program, const Task& task) {
   }
   check_roles(task);
   check_dimensions(task, program.target);
+  check_sparse_parts(program, task);
+  check_zeros(task);
   if (task.form() != Form::conv && task.products != Products{})
     refuse("{} has no products", name_of(task.op));
   if (!(task.products.density >= 0 && task.products.density <= 1))

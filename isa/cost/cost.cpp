@@ -26,13 +26,14 @@ int64_t lines_touched(const Region& region, int64_t size) {
   return std::min(apart, together) * region.repeats();
 }
 
-void add_access(Cost& cost, const Piece& piece, const Box& box, int64_t element, double times,
-                const Target& target) {
+void add_access(Cost& cost, const Operand& operand, const Piece& piece, const Box& box,
+                double times, const Target& target) {
+  const int64_t element = size_of(operand.dtype);
   for_each_block(piece, box, [&](const Block& block) {
     const Region region(block, element);
     if (piece.space == Space::dram) {
       // Only a DMA transfer reaches DRAM, and it moves each element once.
-      const Bytes bytes = burst_bytes(region, target);
+      const Bytes bytes = dram_bytes(operand, region, target);
       const double lost =
           static_cast<double>(region.runs() * region.repeats()) * target.dram.run_overhead;
       cost.dram += bytes;
@@ -54,7 +55,7 @@ void add_buffer_access(Cost& cost, const Operand& operand, const Box& box, doubl
     case Space::accumulator: cost.accumulator += bytes(); break;
     case Space::dram:
     case Space::sram:
-      add_access(cost, operand.staging, {{}, box.extent}, element, times, target);
+      add_access(cost, operand, operand.staging, {{}, box.extent}, times, target);
       break;
   }
 }
@@ -74,7 +75,9 @@ Cost chunk_cost(const Chunk& all, int64_t weights, std::string_view format, cons
 /// Each core streams its own share of a task's weights. If those shares start a whole number of
 /// `dram.alias_stride` apart, the streams keep meeting in the same part of memory.
 bool weight_streams_collide(const Task& task, const Operand& weights, const Target& target) {
-  if (target.dram.alias_efficiency == 1 || weights.role != Role::kernel) return false;
+  if (target.dram.alias_efficiency == 1 || weights.role != Role::kernel ||
+      task.form() != Form::conv)
+    return false;
   const double bytes_each =
       weights.chunks.empty()
           ? static_cast<double>(size_of(weights.dtype))
@@ -122,9 +125,10 @@ void count_transfer(AccessCounts& accesses, const Operand& operand, const Box& b
   const bool stores = stage == Stage::output;
   count_accesses(accesses, operand, operand.staging.space, box, stores ? kRead : kWrite);
   if (!operand.chunks.empty()) count_accesses(accesses, operand, Space::dram, box, kRead);
-  for (const Piece& piece : operand.pieces)
+  for_each_piece(operand, box, [&](const Piece& piece) {
     count_accesses(accesses, operand, piece.space, intersect(piece.box, box),
                    stores ? kWrite : kRead);
+  });
 }
 
 Cost counted_work_cost(const Task& task, const Tile& tile, const Target& target,
@@ -145,8 +149,7 @@ Cost counted_work_cost(const Task& task, const Tile& tile, const Target& target,
       add_buffer_access(cost, operand, box, times, target);
       continue;
     }
-    for (const Piece& piece : operand.pieces)
-      add_access(cost, piece, box, size_of(operand.dtype), times, target);
+    for (const Piece& piece : operand.pieces) add_access(cost, operand, piece, box, times, target);
   }
   return cost;
 }
@@ -180,6 +183,17 @@ Bytes burst_bytes(const Region& region, const Target& target) {
   return target.dram.burst * lines_touched(region, target.dram.burst.count);
 }
 
+double compressed_share(const Operand& operand, const Target& target) {
+  if (!target.dma.compress_activations) return 1;
+  const double mask = 1.0 / static_cast<double>(8 * size_of(operand.dtype));
+  return std::min(mask + 1 - operand.zeros, 1.0);
+}
+
+Bytes dram_bytes(const Operand& operand, const Region& region, const Target& target) {
+  const Bytes burst = target.dram.burst;
+  return burst * scaled_up(lines_touched(region, burst.count), compressed_share(operand, target));
+}
+
 Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
                    const Target& target) {
   return transfer_cost(task, operand, tile, stage_of(operand), target);
@@ -194,9 +208,12 @@ Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile, S
   if (operand.chunks.empty()) {
     cost.unit = Cycles(ceil_div(volume(box.extent) * element, target.dma.width.count));
   } else {
-    cost = chunk_cost(chunk_of(task, operand, tile), volume(box.extent), operand.format, target);
+    const Chunk& chunk = chunk_of(task, operand, tile);
+    cost = chunk_cost(chunk, task.form() == Form::sparse ? chunk.weights : volume(box.extent),
+                      operand.format, target);
   }
-  for (const Piece& piece : operand.pieces) add_access(cost, piece, box, element, 1, target);
+  for_each_piece(operand, box,
+                 [&](const Piece& piece) { add_access(cost, operand, piece, box, 1, target); });
   add_buffer_access(cost, operand, box, 1, target);
   if (stage == Stage::output) cost.dram_cycles *= target.dram.write_cost;
   double efficiency = target.dram.tile_efficiency;

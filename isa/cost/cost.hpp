@@ -30,6 +30,13 @@ int64_t banks_reached(const Region& region, const Target& target);
 /// The bytes that DRAM moves to read or write `region`.
 Bytes burst_bytes(const Region& region, const Target& target);
 
+/// The share of an operand's bytes that cross DRAM. A compressed activation is a bit for each
+/// element and its non-zeros, and one that would grow by that stays plain.
+double compressed_share(const Operand& operand, const Target& target);
+
+/// `burst_bytes` of a region of the operand, once it is compressed.
+Bytes dram_bytes(const Operand& operand, const Region& region, const Target& target);
+
 /// One DMA transfer between the operand's pieces and its staging buffer.
 Cost transfer_cost(const Task& task, const Operand& operand, const Tile& tile,
                    const Target& target);

@@ -83,7 +83,9 @@ std::vector<Access> accesses_of(const Task& task) {
     const Job last{stage, grid.last_job(stage)};
     const Box box = stored_box(task, operand, whole(task));
     for (const Piece& piece : operand.pieces) {
-      add_blocks(accesses, operand, piece, box, operand.written(), false, first, last);
+      // A gather counts as reading all of its piece, since it may have thousands of runs.
+      add_blocks(accesses, operand, piece, operand.runs.empty() ? box : piece.box,
+                 operand.written(), false, first, last);
     }
     add_chunks(accesses, operand, first, last);
     if (operand.staged()) add_buffers(accesses, task, grid, operand);

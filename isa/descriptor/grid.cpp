@@ -16,6 +16,11 @@ bool varies(const Task& task, const Operand& operand, int loop) {
   return operand.shape[loop] > 1 || operand.written() || is_windowed(task, operand.role);
 }
 
+/// The matrix of a sparse product stays encoded, so its operand has a row of bytes for each chunk.
+bool is_encoded(const Task& task, const Operand& operand) {
+  return operand.role == Role::kernel && task.form() == Form::sparse;
+}
+
 /// `task` with only the loops that its weights vary along: groups, channels and depth.
 Task weight_loops(const Task& task) {
   Task loops{.op = task.op,
@@ -32,6 +37,11 @@ Task weight_loops(const Task& task) {
 Box value_box(const Task& task, const Operand& operand, const Tile& tile) {
   const Window& window = task.window;
   const auto& [origin, extent] = tile.out;
+  if (is_encoded(task, operand)) {
+    if (tile.depth_extent > task.depth_tile) return {{}, operand.shape};
+    return {{0, 0, tile.depth_origin / task.depth_tile, 0, 0},
+            {1, 1, 1, 1, chunk_of(task, operand, tile).size.count}};
+  }
   if (operand.role == Role::kernel) {
     return {{origin[kG], origin[kC], tile.depth_origin, 0, 0},
             {extent[kG], extent[kC], tile.depth_extent, window.kernel[0], window.kernel[1]}};
@@ -67,6 +77,7 @@ Box stored_box(const Task& task, const Operand& operand, const Tile& tile) {
 }
 
 Dims slot_shape(const Task& task, const Operand& operand) {
+  if (is_encoded(task, operand)) return {1, 1, 1, 1, operand.shape[kW]};
   Dims shape = padded_box(task, operand, {{{}, task.tile}, 0, task.depth_tile}).extent;
   for (int axis = 0; axis < kAxes; ++axis) shape[axis] = std::min(shape[axis], operand.shape[axis]);
   return shape;

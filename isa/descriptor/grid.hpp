@@ -47,6 +47,25 @@ Box stored_box(const Task& task, const Operand& operand, const Tile& tile);
 /// The largest `stored_box` of any tile, which is the shape of a staging buffer.
 Dims slot_shape(const Task& task, const Operand& operand);
 
+/// Calls `visit` with the pieces that may hold a part of `box`. Each run of a gathered operand
+/// counts as a piece.
+template <class Visit>
+void for_each_piece(const Operand& operand, const Box& box, Visit visit) {
+  if (operand.runs.empty()) {
+    for (const Piece& piece : operand.pieces) visit(piece);
+    return;
+  }
+  const Piece& all = operand.pieces[0];
+  const auto end = operand.runs.end();
+  auto run = std::ranges::upper_bound(operand.runs, box.origin[kC], {}, &ChannelRun::first) - 1;
+  for (Piece piece = all; run != end && run->first < box.origin[kC] + box.extent[kC]; ++run) {
+    piece.address = all.address + Bytes(run->source * all.stride[kC]);
+    piece.box.origin[kC] = run->first;
+    piece.box.extent[kC] = (run + 1 == end ? operand.shape[kC] : run[1].first) - run->first;
+    visit(std::as_const(piece));
+  }
+}
+
 /// The tiles of the weights, in the order of their chunks. Only their channels and depth matter.
 std::vector<Tile> kernel_tiles(const Task& task);
 int64_t kernel_tile_count(const Task& task);

@@ -49,14 +49,14 @@ enum class Opcode : std::uint8_t {
   identity, add, sub, mul, div, max, min, equal, less, less_equal, select,
   max_pool, avg_pool,
   reduce_sum, reduce_mean, reduce_max, reduce_min, reduce_mean_square, reduce_sum_exp, arg_max, arg_min,
-  softmax, layer_norm, rms_norm, gather
+  softmax, layer_norm, rms_norm, gather, sparse_product
 };
 // clang-format on
 
 /// How an opcode's output tile relates to its input tiles.
-enum class Form : std::uint8_t { conv, elementwise, pool, reduce, row, gather };
+enum class Form : std::uint8_t { conv, elementwise, pool, reduce, row, gather, sparse };
 constexpr auto enum_names(Form /*tag*/) {
-  return names("conv", "elementwise", "pool", "reduce", "row", "gather");
+  return names("conv", "elementwise", "pool", "reduce", "row", "gather", "sparse");
 }
 
 struct OpcodeInfo {
@@ -106,6 +106,7 @@ constexpr OpcodeRow opcode_row(Opcode opcode) {
     case Opcode::layer_norm: return {"layer_norm", {Unit::planar, Form::row, 1, 3, 3, "`(in0 - mean) * function(variance + epsilon)`. `in1` and `in2` may give the mean and the variance."}};
     case Opcode::rms_norm: return {"rms_norm", {Unit::planar, Form::row, 1, 2, 2, "`in0 * function(mean square + epsilon)`. `in1` may give the mean square."}};
     case Opcode::gather: return {"gather", {Unit::planar, Form::gather, 2, 2, 1, "The channel of `in0` that `in1` names. A negative index counts from the end. `depth` is not tiled."}};
+    case Opcode::sparse_product: return {"sparse_product", {Unit::mac, Form::sparse, 1, 1, 0, "Sums `in0` times the non-zeros of a [sparse matrix](#sparse-products), by rising column."}};
   }
   // clang-format on
   return {};
@@ -169,14 +170,14 @@ constexpr auto count_own_opcodes(Form form) {
   });
 }
 
-/// What a run counts for each layer. `winograd_macs` and those of each number format are included
-/// in `macs`, and the cache's hits are included in the `dram_` counters, which count what the
-/// engine asks for.
+/// What a run counts for each layer. `winograd_macs`, `gated_macs` and those of each number format
+/// are included in `macs`, and the cache's hits are included in the `dram_` counters, which count
+/// what the engine asks for.
 // clang-format off
 enum class Counter : std::uint8_t {
   tiles, macs, planar_operations, dram_read_bytes, dram_write_bytes, sram_bytes, kernel_memory_bytes,
   int8_macs, decoded_values, winograd_macs, cache_read_hit_bytes, cache_write_hit_bytes, accumulator_bytes,
-  bf16_macs, fp8_macs, int4_macs, mxfp8_macs, mxfp4_macs
+  bf16_macs, fp8_macs, int4_macs, mxfp8_macs, mxfp4_macs, gated_macs
 };
 // clang-format on
 
@@ -205,6 +206,7 @@ constexpr CounterRow counter_row(Counter counter) {
     case Counter::int4_macs: return {"int4_macs"};
     case Counter::mxfp8_macs: return {"mxfp8_macs"};
     case Counter::mxfp4_macs: return {"mxfp4_macs"};
+    case Counter::gated_macs: return {"gated_macs"};
   }
   // clang-format on
   return {};

@@ -116,6 +116,13 @@ struct Chunk {
   bool operator==(const Chunk&) const = default;
 };
 
+/// Consecutive channels of a gathered operand. They last up to the `first` of the next run.
+struct ChannelRun {
+  int64_t first = 0;   ///< The operand's channel at which the run starts.
+  int64_t source = 0;  ///< The channel of the piece from which it is read.
+  bool operator==(const ChannelRun&) const = default;
+};
+
 /// An input or output of a task. `pieces` say where its elements are stored.
 ///
 /// If `slots` is 0, the unit works on the pieces directly, and they must be in SRAM. Otherwise the
@@ -135,6 +142,9 @@ struct Operand {
   std::string format;
   std::vector<Chunk> chunks;
   Blocks blocks;
+  /// A gathered operand has one piece, of which it takes only these channels.
+  std::vector<ChannelRun> runs;
+  float zeros = 0;  ///< The share of an activation that is zero, if it may cross DRAM compressed.
 
   bool staged() const { return slots > 0; }
   /// Whether the DMA transfers it. Weights that an earlier task loaded stay put, and so do partial
@@ -293,6 +303,32 @@ struct Routing {
 enum class Purpose : std::uint8_t { result, helper };
 constexpr auto enum_names(Purpose /*tag*/) { return names("result", "helper"); }
 
+/// How the non-zeros of one tile of a sparse product fall to the cores.
+struct CoreLoads {
+  Shape nonzeros;  ///< One count for each core.
+  int64_t longest_row = 0;
+
+  bool operator==(const CoreLoads&) const = default;
+};
+
+/// The direction in which an array's lanes hold the activations that it multiplies at once: one
+/// term of the sum at consecutive output positions, or consecutive terms at one position.
+enum class Lanes : std::uint8_t { positions, terms };
+constexpr auto enum_names(Lanes /*tag*/) { return names("positions", "terms"); }
+
+/// Element i is the share of the groups of 2^i lanes in which every activation is zero.
+using ZeroGroups = std::array<float, 11>;
+
+struct InputZeros {
+  ZeroGroups positions{};
+  ZeroGroups terms{};
+
+  const ZeroGroups& along(Lanes lanes) const { return lanes == Lanes::terms ? terms : positions; }
+  /// The share of the products that have a zero activation. Idle lanes are not among the terms.
+  float single() const { return terms[0]; }
+  bool operator==(const InputZeros&) const = default;
+};
+
 struct Task {
   int64_t layer = 0;
   Opcode op = Opcode::identity;
@@ -316,6 +352,8 @@ struct Task {
   /// The outermost loops, from the outside in. The others lie inside them, as `order` nests them.
   std::vector<Loop> outer_loops;
   Routing routing;
+  std::vector<CoreLoads> loads;  ///< One for each tile of a sparse product's depth.
+  InputZeros zeros;
 
   Unit unit() const { return info(op).unit; }
   Form form() const { return info(op).form; }
@@ -334,12 +372,13 @@ struct Task {
     const Blocks& blocks = find(Role::out)->blocks;
     return blocks.present() ? std::optional(blocks.axis) : std::nullopt;
   }
+  bool has_weights() const { return form() == Form::conv || form() == Form::sparse; }
   /// Whether `in0` is read through `window`.
   bool has_window() const { return form() == Form::conv || form() == Form::pool; }
 
   /// Whether the channel axis of `in0` is `depth` long, whatever the output's is.
   bool has_depth() const {
-    return form() == Form::conv || form() == Form::reduce || form() == Form::gather;
+    return has_weights() || form() == Form::reduce || form() == Form::gather;
   }
 
   /// Whether it takes or gives an index along the depth, and so needs the whole depth in one tile.
@@ -351,8 +390,8 @@ struct Task {
   /// Whether it is a softmax or norm that works out its own statistics, and so cannot cut a row.
   bool needs_whole_rows() const { return form() == Form::row && find(Role::in1) == nullptr; }
 
-  /// Whether the operand is a convolution's weights, or the gain or offset that go with them.
-  bool is_weights(Role role) const { return form() == Form::conv && is_coefficient(role); }
+  /// Whether the operand is a product's weights, or the gain or offset that go with them.
+  bool is_weights(Role role) const { return has_weights() && is_coefficient(role); }
 
   const Operand* find(Role role) const {
     const auto found = std::ranges::find(operands, role, &Operand::role);

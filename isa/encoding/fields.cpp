@@ -143,6 +143,11 @@ void fields(Row& row, Chunk& r) {
   row("values", r.values, kU48, "The number of values that it stores, which sets the decoder's time.");
 }
 
+void fields(Row& row, ChannelRun& r) {
+  row("first", r.first, kU32, "The operand's channel at which the run starts. It lasts up to the next run.");
+  row("source", r.source, kU32, "The channel of the piece from which it is read.");
+}
+
 void fields(Row& row, Operand& r) {
   row("role", r.role, "What the operand is to the opcode.");
   row("dtype", r.dtype, "`f16`, `bf16`, `f8e4m3`, `f8e5m2`, `i8` or `u8`; `f32` for constant gains, offsets, partial sums and statistics; `i32` for integer partial sums.");
@@ -158,6 +163,9 @@ void fields(Row& row, Operand& r) {
   row.group("reading", r.reading, "An integer q of an 8-bit input is read as `(q - zero) * scale`.");
   if (row.is_before(4)) return;
   row.group("blocks", r.blocks, "For a `u8` operand whose bytes are [blocks of a microscaling format](numerics.md#number-formats).");
+  if (row.is_before(5)) return;
+  row.list("run", r.runs, "The input of a [sparse product](#sparse-products) gathers these channels of its one piece.");
+  row("zeros", r.zeros, "The share of an activation that is zero, for `dma.compress_activations`. It changes time only.");
 }
 
 void fields(Row& row, Window& r) {
@@ -210,6 +218,16 @@ void fields(Row& row, Routing& r) {
   row("rows_per_choice", r.rows_per_choice, kSize32, "Consecutive rows, counted through all groups, that share a choice.");
 }
 
+void fields(Row& row, CoreLoads& r) {
+  row("nonzeros", r.nonzeros, "The tile's non-zeros that fall to each core.");
+  row("longest_row", r.longest_row, kU32, "The most that one row has.");
+}
+
+void fields(Row& row, InputZeros& r) {
+  row("positions", r.positions, "For i from 0 to 10, the share of the groups of 2^i output positions at which a term's activations are all zero.");
+  row("terms", r.terms, "The same for groups of 2^i terms at one position.");
+}
+
 void fields(Row& row, Loop& r) {
   row("over", r, "What the loop runs over.");
 }
@@ -237,6 +255,9 @@ void fields(Row& row, Task& r) {
   if (row.is_before(4)) return;
   row.list("outer_loop", r.outer_loops, "The outermost loops over the tiles, from the outside in.");
   row.group("routing", r.routing, "For a [routed product](#routed-products).");
+  if (row.is_before(5)) return;
+  row.list("load", r.loads, "For a sparse product: one for each chunk. They change time only.");
+  row.group("input_zeros", r.zeros, "For a convolution, from a profile. They change time and energy only.");
 }
 
 void fields(Row& row, Setting& r) {

@@ -113,6 +113,25 @@ void decode_tile(const WeightFormat& format, std::span<const std::byte> bytes, i
   });
 }
 
+std::optional<EncodedTile> encode_entries(const WeightFormat& format, int64_t rows, int64_t columns,
+                                          std::span<const TileEntry> entries, Bytes most) {
+  const auto arrays = encode_sparse(format.plan().levels, rows, columns, entries, most);
+  if (!arrays) return std::nullopt;
+  EncodedTile tile{pack(*arrays), std::ssize(arrays->back().elements)};
+  if (std::ssize(tile.bytes) > most.count) return std::nullopt;
+  return tile;
+}
+
+std::vector<TileEntry> decode_entries(const WeightFormat& format, std::span<const std::byte> bytes,
+                                      int64_t rows, int64_t columns) {
+  return within(fmt::format("a damaged tile of {}", format.name()), [&] {
+    BitReader reader(bytes);
+    std::vector<TileEntry> entries = decode_sparse(format.plan().levels, reader, rows, columns);
+    reader.finish();
+    return entries;
+  });
+}
+
 EncodedSize estimate_tile(const WeightFormat& format, int64_t rows, int64_t first_column,
                           int64_t columns, const Pruning& pruning, DType dtype) {
   expect(rows >= 0 && first_column >= 0 && columns >= 0, "a tile has no negative extent");

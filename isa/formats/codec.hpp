@@ -5,6 +5,7 @@
 // affine format, and an index in a palette format.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -62,6 +63,22 @@ EncodedTile encode_tile(const WeightFormat& format, const CodedMatrix& matrix,
 /// If `padded`, other bytes may follow the tile.
 void decode_tile(const WeightFormat& format, std::span<const std::byte> bytes, int64_t first_column,
                  const Tensor& weights, bool padded = false);
+
+/// A non-zero of a tile, whose row and column count from the tile's corner.
+struct TileEntry {
+  std::int32_t row = 0;
+  std::int32_t column = 0;
+  Half value{};
+};
+
+/// Encodes a tile in a sparse format from its non-zeros, without ever holding its zeros. Gives
+/// nothing if that takes more than `most` bytes.
+std::optional<EncodedTile> encode_entries(const WeightFormat& format, int64_t rows, int64_t columns,
+                                          std::span<const TileEntry> entries, Bytes most);
+/// The non-zeros of such a tile, sorted by row and then by column. Refuses damaged bytes.
+std::vector<TileEntry> decode_entries(const WeightFormat& format, std::span<const std::byte> bytes,
+                                      int64_t rows, int64_t columns);
+
 /// Estimates a tile's size without reading weights. The result is exact for every kind of format
 /// but `sparse`. There it is the expected size if the weights that `pruning` keeps lie at random.
 /// `dtype` is f16 or i8.

@@ -21,6 +21,37 @@ std::string_view shade(int64_t nonzeros, int64_t elements) {
   return names("░", "▒", "▓")[3 * nonzeros / elements];
 }
 
+/// Counts the non-zeros that each character of a drawing stands for.
+class Drawing {
+ public:
+  Drawing(int64_t rows, int64_t columns, int64_t width) : rows_(rows), columns_(columns) {
+    if (width < 1) refuse("a drawing is at least 1 character wide");
+    across_ = std::max<int64_t>(ceil_div(columns, width), 1);
+    // A character is about twice as tall as it is wide.
+    down_ = std::max(across_ > 1 ? 2 * across_ : 1, ceil_div(rows, width));
+    counts_.assign(columns > 0 ? ceil_div(rows, down_) : 0, Shape(ceil_div(columns, across_)));
+  }
+
+  void add(int64_t row, int64_t column) { ++counts_[row / down_][column / across_]; }
+
+  std::string text() const {
+    std::string drawing;
+    for (int64_t line = 0; line < std::ssize(counts_); ++line, drawing += '\n') {
+      const int64_t height = std::min(down_, rows_ - line * down_);
+      for (int64_t n = 0; n < std::ssize(counts_[line]); ++n)
+        drawing += shade(counts_[line][n], height * std::min(across_, columns_ - n * across_));
+    }
+    return drawing;
+  }
+
+ private:
+  int64_t rows_;
+  int64_t columns_;
+  int64_t across_;
+  int64_t down_;
+  std::vector<Shape> counts_;
+};
+
 }  // namespace
 
 std::vector<StorageArray> storage_arrays(const WeightFormat& format, const CodedMatrix& matrix) {
@@ -38,27 +69,20 @@ std::vector<StorageArray> storage_arrays(const WeightFormat& format, const Coded
 
 std::string draw_pattern(const Tensor& matrix, int64_t width) {
   if (matrix.rank() != 2) refuse("{} is not the shape of a matrix", format_shape(matrix.shape()));
-  if (width < 1) refuse("a drawing is at least 1 character wide");
-  if (matrix.size() == 0) return "";
-  const int64_t rows = matrix.shape()[0];
-  const int64_t columns = matrix.shape()[1];
-  const int64_t across = ceil_div(columns, std::min(width, columns));
-  // A character is about twice as tall as it is wide.
-  const int64_t down = std::max(across > 1 ? 2 * across : 1, ceil_div(rows, std::min(width, rows)));
-  std::string drawing;
-  for (int64_t top = 0; top < rows; top += down) {
-    const int64_t height = std::min(down, rows - top);
-    std::vector<int64_t> nonzeros(ceil_div(columns, across));
-    for (int64_t i = top; i < top + height; ++i) {
-      const std::vector<double> row = matrix.slice(0, i, 1).to_vector<double>();
-      for (int64_t j = 0; j < columns; ++j) nonzeros[j / across] += row[j] != 0 ? 1 : 0;
+  Drawing drawing(matrix.shape()[0], matrix.shape()[1], width);
+  for (int64_t i = 0; i < matrix.shape()[0]; ++i) {
+    const std::vector<double> row = matrix.slice(0, i, 1).to_vector<double>();
+    for (int64_t j = 0; j < std::ssize(row); ++j) {
+      if (row[j] != 0) drawing.add(i, j);
     }
-    for (int64_t n = 0; n < std::ssize(nonzeros); ++n) {
-      drawing += shade(nonzeros[n], height * std::min(across, columns - n * across));
-    }
-    drawing += '\n';
   }
-  return drawing;
+  return drawing.text();
+}
+
+std::string draw_pattern(const SparseMatrix& matrix, int64_t width) {
+  Drawing drawing(matrix.rows(), matrix.columns(), width);
+  for (const MatrixEntry& entry : matrix.entries()) drawing.add(entry.row, entry.column);
+  return drawing.text();
 }
 
 }  // namespace anesim::isa

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "anesim/base/sparse_matrix.hpp"
 #include "anesim/isa/formats/codec.hpp"
 
 namespace anesim::isa {
@@ -20,5 +21,6 @@ std::vector<StorageArray> storage_arrays(const WeightFormat& format, const Coded
 /// At most `width` lines of at most `width` characters, in UTF-8. A character that stands for
 /// several elements is shaded by the share of them that are not zero.
 std::string draw_pattern(const Tensor& matrix, int64_t width);
+std::string draw_pattern(const SparseMatrix& matrix, int64_t width);
 
 }  // namespace anesim::isa

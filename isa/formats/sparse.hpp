@@ -11,7 +11,14 @@ namespace anesim::isa {
 std::vector<BitArray> encode_sparse(std::span<const Level> levels, const Tensor& matrix,
                                     const MatrixTile& tile);
 
+/// The same from a list of non-zeros. It gives up once an array alone would pass `most` bytes.
+std::optional<std::vector<BitArray>> encode_sparse(std::span<const Level> levels, int64_t rows,
+                                                   int64_t columns,
+                                                   std::span<const TileEntry> entries, Bytes most);
+
 void decode_sparse(std::span<const Level> levels, BitReader& reader, const Tensor& weights);
+std::vector<TileEntry> decode_sparse(std::span<const Level> levels, BitReader& reader, int64_t rows,
+                                     int64_t columns);
 
 EncodedSize estimate_sparse(std::span<const Level> levels, int64_t rows, int64_t first_column,
                             int64_t columns, const Pruning& pruning, DType dtype);

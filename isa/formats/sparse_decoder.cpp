@@ -46,25 +46,24 @@ StoredLevel read_level(const TileLevels& tile, const TileLevel& level, int64_t p
   return found;
 }
 
-/// `Raw` holds the bits of an element.
-template <class Raw>
+[[noreturn]] void refuse_two_values(int64_t row, int64_t column) {
+  refuse("it has two values for row {}, column {}", row, column);
+}
+
+/// `Raw` holds the bits of an element. `store(row, column, value)` is called for each non-zero.
+template <class Raw, class Store>
 class Walker {
  public:
-  Walker(std::span<const Level> format, BitReader& reader, const Tensor& weights)
-      : tile_(format, weights.shape()[0], weights.shape()[1]),
-        out_(reinterpret_cast<Raw*>(weights.data())) {
+  Walker(const TileLevels& tile, BitReader& reader, Store store) : tile_(tile), store_(store) {
     int64_t parents = 1;
-    for (std::size_t n = 0; n < format.size(); ++n) {
+    for (std::size_t n = 0; n < tile.levels.size(); ++n) {
       stored_[n] = read_level(tile_, tile_.levels[n], parents, reader);
       parents = stored_[n].positions;
     }
     values_ = reader.take(parents, 8 * sizeof(Raw), "values");
   }
 
-  void fill() {
-    std::fill_n(out_, tile_.rows * tile_.columns, 0);
-    walk(0, 0, tile_.origin);
-  }
+  void run() { walk(0, 0, tile_.origin); }
 
  private:
   void walk(std::size_t n, int64_t parent, const DoubledPlace& place) {
@@ -138,25 +137,48 @@ class Walker {
         column >= tile_.columns) {
       refuse("a value lies outside the tile");
     }
-    Raw& element = out_[row * tile_.columns + column];
-    if (element != 0) refuse("it has two values for row {}, column {}", row, column);
-    element = value;
+    store_(row, column, value);
   }
 
-  TileLevels tile_;
-  Raw* out_;
+  const TileLevels& tile_;
+  Store store_;
   std::array<StoredLevel, kMaxLevels> stored_;
   BitView values_;
 };
 
+template <class Raw>
+void fill(std::span<const Level> levels, BitReader& reader, const Tensor& weights) {
+  const TileLevels tile(levels, weights.shape()[0], weights.shape()[1]);
+  Raw* const out = reinterpret_cast<Raw*>(weights.data());
+  const auto store = [out, columns = tile.columns](int64_t row, int64_t column, Raw value) {
+    if (std::exchange(out[row * columns + column], value) != 0) refuse_two_values(row, column);
+  };
+  Walker<Raw, decltype(store)> walker(tile, reader, store);
+  std::fill_n(out, tile.rows * tile.columns, 0);
+  walker.run();
+}
+
 }  // namespace
 
 void decode_sparse(std::span<const Level> levels, BitReader& reader, const Tensor& weights) {
-  if (weights.dtype() == DType::i8) {
-    Walker<std::uint8_t>(levels, reader, weights).fill();
-  } else {
-    Walker<std::uint16_t>(levels, reader, weights).fill();
-  }
+  weights.dtype() == DType::i8 ? fill<std::uint8_t>(levels, reader, weights)
+                               : fill<std::uint16_t>(levels, reader, weights);
+}
+
+std::vector<TileEntry> decode_sparse(std::span<const Level> levels, BitReader& reader, int64_t rows,
+                                     int64_t columns) {
+  std::vector<TileEntry> entries;
+  const auto store = [&](int64_t row, int64_t column, std::uint16_t value) {
+    entries.push_back(
+        {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), half_from_bits(value)});
+  };
+  const TileLevels tile(levels, rows, columns);
+  Walker<std::uint16_t, decltype(store)>(tile, reader, store).run();
+  const auto place = [=](const TileEntry& entry) { return entry.row * columns + entry.column; };
+  if (!std::ranges::is_sorted(entries, {}, place)) std::ranges::stable_sort(entries, {}, place);
+  if (const auto twice = std::ranges::adjacent_find(entries, {}, place); twice != entries.end())
+    refuse_two_values(twice->row, twice->column);
+  return entries;
 }
 
 }  // namespace anesim::isa

@@ -17,8 +17,8 @@ struct NonZero {
 
 class Encoder {
  public:
-  Encoder(std::span<const Level> format, const MatrixTile& tile)
-      : format_(format), tile_(format, std::ssize(tile.rows), tile.columns) {
+  Encoder(std::span<const Level> format, int64_t rows, int64_t columns)
+      : format_(format), tile_(format, rows, columns) {
     for (std::size_t n = format.size(); n-- > 0;) {
       shifts_[n] = key_bits_;
       key_bits_ += tile_.levels[n].coordinate_bits();
@@ -56,10 +56,27 @@ class Encoder {
     nonzeros_.pop_back();
   }
 
-  std::vector<BitArray> build(DType dtype) {
+  void gather(std::span<const TileEntry> entries) {
+    nonzeros_.reserve(entries.size());
+    for (const TileEntry& entry : entries) {
+      const std::uint64_t key = key_of([&](const TileLevel& level) {
+        return level.row_term(entry.row) + level.column_term(entry.column) + level.bias;
+      });
+      nonzeros_.push_back({key, 0, entry.value.bits});
+    }
+  }
+
+  /// Gives nothing if an array would pass `most_bits`, and finds that out before it is allocated.
+  std::optional<std::vector<BitArray>> build(DType dtype, int64_t most_bits = INT64_MAX) {
     if (!std::ranges::is_sorted(nonzeros_, {}, &NonZero::key)) radix_sort();
     for (std::size_t n = 0; n < format_.size(); ++n) {
-      switch (format_[n].type) {
+      const LevelType type = format_[n].type;
+      const bool is_full = type == LevelType::dense || type == LevelType::range;
+      const int64_t bits = is_full && n + 1 == format_.size() ? 8 * size_of(dtype) : 1;
+      if ((is_full || type == LevelType::mask) &&
+          positions_ * tile_.levels[n].size > most_bits / bits)
+        return std::nullopt;
+      switch (type) {
         case LevelType::dense:
         case LevelType::range: add_dense(n); break;
         case LevelType::compressed:
@@ -194,13 +211,21 @@ class Encoder {
 
 std::vector<BitArray> encode_sparse(std::span<const Level> levels, const Tensor& matrix,
                                     const MatrixTile& tile) {
-  Encoder encoder(levels, tile);
+  Encoder encoder(levels, std::ssize(tile.rows), tile.columns);
   if (matrix.dtype() == DType::i8) {
     encoder.gather<std::uint8_t>(matrix, tile, 0xff);
   } else {
     encoder.gather<std::uint16_t>(matrix, tile, 0x7fff);
   }
-  return encoder.build(matrix.dtype());
+  return encoder.build(matrix.dtype()).value_or(std::vector<BitArray>{});
+}
+
+std::optional<std::vector<BitArray>> encode_sparse(std::span<const Level> levels, int64_t rows,
+                                                   int64_t columns,
+                                                   std::span<const TileEntry> entries, Bytes most) {
+  Encoder encoder(levels, rows, columns);
+  encoder.gather(entries);
+  return encoder.build(DType::f16, 8 * most.count);
 }
 
 }  // namespace anesim::isa

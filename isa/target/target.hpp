@@ -31,12 +31,12 @@ using Features = EnumArray<Feature, bool>;
 // clang-format off
 enum class LayerKind : std::uint8_t {
   none, conv, depthwise, grouped, dilated, matmul, matvec, attention, int8, sparse, pool, elementwise,
-  transpose, reduce, softmax, layer_norm, rms_norm, gather, copy, host
+  transpose, reduce, softmax, layer_norm, rms_norm, gather, copy, host, sparse_matrix
 };
 constexpr auto enum_names(LayerKind /*tag*/) {
   return names("none", "conv", "depthwise", "grouped", "dilated", "matmul", "matvec", "attention", "int8",
                "sparse", "pool", "elementwise", "transpose", "reduce", "softmax", "layer_norm", "rms_norm",
-               "gather", "copy", "host");
+               "gather", "copy", "host", "sparse_matrix");
 }
 // clang-format on
 
@@ -107,6 +107,7 @@ struct Target {
     int64_t int4_rate = 4;
     int64_t mxfp8_rate = 2;
     int64_t mxfp4_rate = 4;
+    bool activation_skipping = false;
   } engine;
 
   struct Weights {
@@ -152,6 +153,7 @@ struct Target {
   struct Dma {
     Bytes width;
     bool reads_take_turns = false;
+    bool compress_activations = false;
   } dma;
 
   struct Host {
@@ -199,6 +201,7 @@ struct Target {
     double int4_share = 0.1;
     double mxfp8_share = 0.4;
     double mxfp4_share = 0.12;
+    double gated_share = 0.2;
   } energy;
 
   struct Area {

@@ -1,6 +1,7 @@
 // What all arrays have in common, and what a plain one does where they differ.
 #include "anesim/isa/units/array_model.hpp"
 
+#include <cmath>
 #include <numeric>
 #include <stdexcept>
 
@@ -43,6 +44,16 @@ FormatCost cost_of(const Counters& layer, const Target& target) {
 }
 
 }  // namespace
+
+double SkipGroup::share_kept(const Task& task, const Target& target) const {
+  if (lanes == 0 || !target.engine.activation_skipping) return 1;
+  // Sizes between two powers of two are interpolated, and no group beyond the largest is all zero.
+  const ZeroGroups& zero = task.zeros.along(along);
+  const double power = std::log2(lanes);
+  const auto at = [&](std::size_t i) { return i < zero.size() ? double{zero[i]} : 0; };
+  const auto below = static_cast<std::size_t>(power);
+  return 1 - std::lerp(at(below), at(below + 1), power - static_cast<double>(below));
+}
 
 int64_t products_per_cycle(const Task& task, const Target& target) {
   return cost_of(task.products.arithmetic, target).rate;
@@ -99,12 +110,18 @@ double ArrayModel::multiplier_cycles(const Counters& counters, const Target& tar
 
 double ArrayModel::least_multiplier_cycles(const Task& task, int64_t macs,
                                            const Target& target) const {
-  return static_cast<double>(macs) * multiplies_per_mac(task, target) /
+  const float skippable =
+      target.engine.activation_skipping
+          ? std::max(std::ranges::max(task.zeros.positions), std::ranges::max(task.zeros.terms))
+          : 0;
+  return static_cast<double>(macs) * multiplies_per_mac(task, target) * (1 - skippable) /
          static_cast<double>(products_per_cycle(task, target));
 }
 
 int64_t ArrayModel::operations(const Task& task, const Tile& tile, const Target& target) const {
-  return scaled_up(elements_visited(task, tile), share_not_skipped(task, target));
+  const double kept =
+      task.zeros.single() > 0 ? skip_group(task, target).share_kept(task, target) : 1;
+  return scaled_up(elements_visited(task, tile), share_not_skipped(task, target) * kept);
 }
 
 Dims ArrayModel::tile_granules(const Task& task, const Target& target) const {
@@ -147,11 +164,20 @@ void ArrayModel::count(const Task& task, int64_t operations, const Target& targe
   counters[Counter::macs] += operations;
   if (const auto own = cost_of(task.products.arithmetic, target).counter)
     counters[*own] += operations;
+  if (task.zeros.single() == 0) return;
+  const double kept = skip_group(task, target).share_kept(task, target);
+  const double nonzero = 1 - task.zeros.single();
+  if (kept > nonzero) counters[Counter::gated_macs] += scaled_up(operations, 1 - nonzero / kept);
 }
 
 void ArrayModel::add_energy(const Counters& counters, const Target& target,
                             Energy& picojoules) const {
-  const double share = cost_of(counters, target).energy_share;
+  double share = cost_of(counters, target).energy_share;
+  if (counters[Counter::gated_macs] > 0) {
+    share *= std::lerp(1.0, target.energy.gated_share,
+                       static_cast<double>(counters[Counter::gated_macs]) /
+                           static_cast<double>(counters[Counter::macs]));
+  }
   picojoules[Consumer::mac] += multiplies(counters, target) * share * target.energy.mac_pj;
 }
 

@@ -23,6 +23,16 @@ struct WeightTile {
   int64_t columns = 1;
 };
 
+/// The activations that an array multiplies in one cycle, which it can skip if all are zero.
+struct SkipGroup {
+  Lanes along = Lanes::positions;
+  int64_t lanes = 0;         ///< It is 0 if the array can skip nothing of the task.
+  int64_t row_multiple = 1;  ///< Each row of an image takes a multiple of this many lanes.
+
+  /// The share of such groups that the array has to compute.
+  double share_kept(const Task& task, const Target& target) const;
+};
+
 /// Unlike the other units, an array may have a weight memory and an accumulator memory, and it has
 /// a peak rate that utilisation is measured against.
 class ArrayModel : public UnitModel {
@@ -57,6 +67,9 @@ class ArrayModel : public UnitModel {
 
   /// The fewest multiplications that one multiply-accumulate of `task` takes, on average.
   virtual double multiplies_per_mac(const Task& task, const Target& target) const;
+
+  /// An array that can skip zero activations also scales its `cycles` by the group's `share_kept`.
+  virtual SkipGroup skip_group(const Task& /*task*/, const Target& /*target*/) const { return {}; }
 
   /// What the findings suggest when the array works with many multipliers idle.
   virtual std::string_view underfilled_remedy() const;

@@ -88,14 +88,32 @@ Passes passes_of(const Task& task, const Tile& tile, const Target& target) {
   return best;
 }
 
+/// All cores get the same activations, unless they work on different groups of a convolution.
+SkipGroup broadcast_lanes(const Task& task, const Target& target) {
+  const bool shares_input = task.region.extent[kG] == 1 || groups_take_turns(task, target);
+  const int64_t fold = passes_of(task, {{{}, task.tile}}, target).fold;
+  return {Lanes::positions, shares_input ? target.engine.positions_per_cycle * fold : 0,
+          task.region.extent[kW] > 1 ? target.engine.row_granule : 1};
+}
+
 class MacArray final : public ArrayModel {
  public:
   Cycles cycles(const Task& task, const Tile& tile, const Target& target) const override {
     const Cycles arithmetic(
         passes_of(task, tile, target).count() *
         scaled_up(tile.depth_extent * task.window.taps(), multiplies_per_mac(task, target)));
-    return std::max(arithmetic, feed_cycles(task, tile, target)) +
-           transpose_cycles(task, tile, target);
+    int64_t busy = std::max(arithmetic, feed_cycles(task, tile, target)).count;
+    // A group of zeros is neither sent to the cores nor multiplied.
+    if (target.engine.activation_skipping)
+      busy = scaled_up(busy, skip_group(task, target).share_kept(task, target));
+    return Cycles(busy) + transpose_cycles(task, tile, target);
+  }
+
+  /// Winograd's transform mixes the zeros with their neighbours.
+  SkipGroup skip_group(const Task& task, const Target& target) const override {
+    SkipGroup group = broadcast_lanes(task, target);
+    if (uses_winograd(task, target)) group.lanes = 0;
+    return group;
   }
 
   /// The weights are read again for each round of positions.
@@ -223,7 +241,10 @@ bool uses_winograd(const Task& task, const Target& target) {
          window.kernel == Pair{3, 3} && window.stride == Pair{1, 1} &&
          window.dilation == Pair{1, 1} && task.products.density == 1 &&
          task.depth >= target.engine.winograd_min_channels &&
-         (task.sums_integers() || !is_small_source(task, target));
+         (task.sums_integers() || !is_small_source(task, target)) &&
+         (!target.engine.activation_skipping ||
+          broadcast_lanes(task, target).share_kept(task, target) * target.engine.winograd_speedup >
+              1);
 }
 
 Multiplies multiplies_of(const Counters& counters, const Target& target) {

@@ -67,8 +67,9 @@ class Mapping {
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping() = default;
 
-  Cycles cycles() const {
-    const double stream = std::ceil(stream_cycles() / static_cast<double>(shares_));
+  /// `kept` is the share of the streamed vectors that are not skipped as zeros.
+  Cycles cycles(double kept) const {
+    const double stream = std::ceil(kept * stream_cycles() / static_cast<double>(shares_));
     const auto rows = static_cast<double>(engine_.rows);
     const double alone =
         (sums_stay() ? 0 : rows) + stream + rows + static_cast<double>(engine_.columns) - 2;
@@ -171,7 +172,18 @@ double window_repeats(const Task& task, const Tile& tile) {
 class SystolicArray final : public ArrayModel {
  public:
   Cycles cycles(const Task& task, const Tile& tile, const Target& target) const override {
-    return Mapping(task, tile, target).cycles() + transpose_cycles(task, tile, target);
+    return Mapping(task, tile, target).cycles(skip_group(task, target).share_kept(task, target)) +
+           transpose_cycles(task, tile, target);
+  }
+
+  /// A streamed vector of activations has one for each row of cells.
+  SkipGroup skip_group(const Task& task, const Target& target) const override {
+    switch (target.engine.dataflow) {
+      case Dataflow::weight_stationary: return {Lanes::terms, depth_granule(task, target)};
+      case Dataflow::output_stationary: return {Lanes::positions, target.engine.rows};
+      case Dataflow::input_stationary: return {};
+    }
+    throw std::logic_error("a dataflow is out of range");
   }
 
   double reads(const Task& task, Role role, const Tile& tile, const Target& target) const override {

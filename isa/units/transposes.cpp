@@ -73,7 +73,8 @@ int64_t transposed_elements(const Task& task, const Tile& tile) {
     // These run along any axis, and the planar engine's model prices each.
     case Form::reduce:
     case Form::row:
-    case Form::gather: return 0;
+    case Form::gather:
+    case Form::sparse: return 0;
   }
   throw std::logic_error("a form is out of range");
 }

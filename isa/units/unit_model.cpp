@@ -14,6 +14,7 @@ const ArrayModel& mac_array();
 const ArrayModel& systolic_array();
 const UnitModel& planar_engine();
 const UnitModel& dma();
+const UnitModel& sparse_product();
 
 namespace {
 
@@ -83,6 +84,10 @@ const UnitModel& unit_model(Unit unit, const Target& target) {
     case Unit::dma: return dma();
   }
   throw std::logic_error("a unit has no model");
+}
+
+const UnitModel& unit_model(const Task& task, const Target& target) {
+  return task.form() == Form::sparse ? sparse_product() : unit_model(task.unit(), target);
 }
 
 }  // namespace anesim::isa

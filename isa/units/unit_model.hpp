@@ -97,8 +97,7 @@ class UnitModel {
 /// The model of `unit` on this target.
 const UnitModel& unit_model(Unit unit, const Target& target);
 
-inline const UnitModel& unit_model(const Task& task, const Target& target) {
-  return unit_model(task.unit(), target);
-}
+/// The model that runs `task`.
+const UnitModel& unit_model(const Task& task, const Target& target);
 
 }  // namespace anesim::isa

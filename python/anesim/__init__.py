@@ -10,7 +10,8 @@ from ._core import Error, build_hash
 from ._generate import generate
 from ._keywords import Options
 from ._model import Model
-from ._results import Generation, Result, SweepResult, Training, Verification
+from ._results import Generation, Result, Solution, SweepResult, Training, Verification
+from ._solve import solve
 from ._sweep import sweep
 from ._target import Target
 from ._train import train
@@ -25,6 +26,7 @@ __all__ = [
     "Options",
     "Program",
     "Result",
+    "Solution",
     "SweepResult",
     "Target",
     "Training",
@@ -34,6 +36,7 @@ __all__ = [
     "compile",
     "generate",
     "run",
+    "solve",
     "sweep",
     "train",
     "verify",

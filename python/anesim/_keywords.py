@@ -53,4 +53,10 @@ class Options(TypedDict, total=False):
     batch_norm: str | None
     gradients: StrPath | None
     save: StrPath | None
+    save_profile: StrPath | None
+    profile: StrPath | None
+    reorder: str | None
+    method: str | None
+    tolerance: float | None
+    max_iterations: int | None
     # <!-- end -->

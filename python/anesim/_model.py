@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from . import _core, _torch
+from ._matrix import Coordinates, is_matrix
 from ._optional import is_instance
 from ._tensors import Array
 
 ModelSource: TypeAlias = Any
-"""A path, a bundled name, ONNX bytes, an `onnx.ModelProto`, a `torch.nn.Module` or a `Model`."""
+"""A path, a bundled name, ONNX bytes or proto, a torch module, a sparse matrix or a `Model`."""
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,12 @@ class PackedModel:
     hash: str
     files: dict[str, bytes]
     """By their paths from the model's folder, its own first. A bundled model has none."""
+    matrix: Coordinates | None = None
 
     def unpack(self, folder: Path) -> _core.Model:
         """Write the files into `folder`, and load the model from there."""
+        if self.matrix is not None:
+            return self.matrix.load(self.name)
         if not self.files:
             return _core.Model.load(self.name)
         for name, data in self.files.items():
@@ -41,6 +45,7 @@ class Model:
         """`example_inputs` are a torch module's arguments. `name` is for a model in memory."""
         self._path: Path | None = None
         self._onnx: bytes | None = None
+        self._matrix: Coordinates | None = None
         if is_instance(source, "torch.nn", "Module"):
             name = name or type(source).__name__
             source = _torch.export(source, example_inputs)
@@ -52,6 +57,9 @@ class Model:
         if isinstance(source, bytes):
             self._onnx = source
             self.core = _core.Model.from_bytes(name or "model", source)
+        elif is_matrix(source):
+            self._matrix = Coordinates.of(source)
+            self.core = self._matrix.load(name or "matrix")
         elif isinstance(source, str | os.PathLike):
             self.core = _core.Model.load(os.fspath(source))
             if Path(source).is_file():
@@ -60,8 +68,8 @@ class Model:
                 self._path = Path(source).absolute() / "config.json"
         else:
             raise TypeError(
-                "a model is a path, a bundled name, an onnx.ModelProto or a torch.nn.Module, "
-                f"not {type(source).__name__}"
+                "a model is a path, a bundled name, an onnx.ModelProto, a torch.nn.Module or a "
+                f"sparse matrix, not {type(source).__name__}"
             )
 
     @staticmethod
@@ -85,7 +93,7 @@ class Model:
             if any(name.startswith(f"..{os.sep}") for name in names):
                 raise _core.Error(f"{self.name}: move its external data into its folder to send it")
             files = {name: (self._path.parent / name).read_bytes() for name in names}
-        return PackedModel(self.name, self.core.hash, files)
+        return PackedModel(self.name, self.core.hash, files, self._matrix)
 
     def __repr__(self) -> str:
         return f"<anesim.Model {self.name}>"

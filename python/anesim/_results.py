@@ -102,12 +102,27 @@ class Training(_Document):
         self.weights = {name: tensor.numpy() for name, tensor in weights.items()}
 
 
-_Finished = TypeVar("_Finished", Result, Generation, Training)
+class Solution(_Document):
+    """The JSON keys of `anesim solve`, and the answer `x`. It is true if the solver converged."""
+
+    def __init__(self, text: str, summary: str, x: _core.Tensor) -> None:
+        super().__init__(text, summary)
+        self.x = x.numpy()
+
+    def __bool__(self) -> bool:
+        return bool(self["converged"])
+
+    def _repr_html_(self) -> str:
+        exact = [point for point in self["history"] if point["exact"]]
+        return html_summary(repr(self), "Refinements", html_table(exact))
+
+
+_Finished = TypeVar("_Finished", Result, Generation, Training, Solution)
 
 
 def warned(result: _Finished) -> _Finished:
     """Issues its warnings at the line that called the package."""
-    for warning in result["warnings"]:
+    for warning in filter(None, [*result["warnings"], result.get("message")]):
         warnings.warn(warning, stacklevel=3)
     return result
 

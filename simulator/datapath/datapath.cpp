@@ -37,6 +37,11 @@ void Datapath::transfer(const TaskTile& tile, const isa::Operand& operand, isa::
 }
 
 void Datapath::work(const TaskTile& tile) {
+  if (values_.input_tap && tile.task.form() == isa::Form::conv) {
+    TileValues input;
+    workers_[0].access().read_multiplicand(tile, isa::Role::in0, input);
+    values_.input_tap(tile.task, tile.part, input.values());
+  }
   const Split split = split_work(tile.task, tile.part, threads_);
   pool_.run(split.parts, [&](int thread, int64_t index) {
     TaskTile narrowed = tile;

@@ -75,6 +75,8 @@ isa::Box Split::part(isa::Box box, int64_t index) const {
 }
 
 Split split_work(const isa::Task& task, const isa::Tile& tile, int threads) {
+  // Most of the work on a sparse tile is to decode it, which cannot be shared.
+  if (task.form() == isa::Form::sparse) return {};
   Split split = task.form() == isa::Form::conv ? split_conv(task, tile, threads)
                                                : split_planar(task, tile, threads);
   // A block's scale depends on all its values.

@@ -191,15 +191,26 @@ void TileAccess::decode(const TaskTile& tile, const Operand& weights, const Box&
 void TileAccess::transfer(const TaskTile& tile, const Operand& operand, isa::Stage stage,
                           const Box& box) {
   const isa::Piece buffer = staging_buffer(tile, operand);
+  if (!operand.chunks.empty() && tile.task.form() == isa::Form::sparse) {
+    const Address chunk = isa::chunk_of(tile.task, operand, tile.whole).address;
+    return move_between({isa::Space::dram, chunk, box, {0, 0, 0, 0, 1}}, buffer, box, DType::u8);
+  }
   if (!operand.chunks.empty()) {
     const Array scratch = scratch_array(box, operand.dtype);
     decode(tile, operand, box);
     return move(Direction::to_memory, buffer, box, scratch);
   }
-  for (const isa::Piece& piece : operand.pieces) {
+  isa::for_each_piece(operand, box, [&](const isa::Piece& piece) {
     stage == isa::Stage::output ? move_between(buffer, piece, box, operand.dtype)
                                 : move_between(piece, buffer, box, operand.dtype);
-  }
+  });
+}
+
+std::span<const std::byte> TileAccess::read_bytes(const TaskTile& tile, Role role) {
+  const Operand& operand = *tile.task.find(role);
+  const Box box = isa::stored_box(tile.task, operand, tile.part);
+  move_on_chip(Direction::from_memory, tile, operand, scratch_array(box, DType::u8));
+  return std::span(scratch_).first(isa::volume(box.extent));
 }
 
 void TileAccess::copy(const TaskTile& tile) {

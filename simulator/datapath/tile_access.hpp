@@ -42,12 +42,17 @@ class TileAccess {
   /// Returns a bound on the magnitude of the values.
   float read_multiplicand(const TaskTile& tile, isa::Role role, TileValues& values);
 
+  /// The bytes of a u8 operand. They are valid until the next call on this object.
+  std::span<const std::byte> read_bytes(const TaskTile& tile, isa::Role role);
+
   /// Rounds `values` to the operand's dtype, and writes them.
   void write(const TaskTile& tile, isa::Role role, const TileValues& values);
 
   /// The tile's output as memory holds it, but with blocks unpacked. The tensor is valid until the
   /// next call on this object.
   Tensor written(const TaskTile& tile);
+
+  const isa::Numerics& numerics() const { return numerics_; }
 
   /// Whether a slice has overflowed since the last call.
   bool take_crop_overflow() { return std::exchange(crop_overflowed_, false); }

@@ -1,5 +1,7 @@
 #include "anesim/simulator/datapath/worker.hpp"
 
+#include "anesim/simulator/datapath/sparse_arithmetic.hpp"
+
 namespace anesim::simulator {
 
 using isa::Opcode;
@@ -12,7 +14,7 @@ void Worker::work(const TaskTile& tile) {
   compute(tile);
   if (!isa::ends_sum(tile.task, tile.part)) return access_.write(tile, Role::partial, result_);
   const bool was_finite = std::isfinite(largest_magnitude(result_.values()));
-  if (!was_finite && tile.task.form() == isa::Form::conv) overflow_ = Overflow::sum;
+  if (!was_finite && tile.task.has_weights()) overflow_ = Overflow::sum;
   apply_epilogue(tile);
   overflow_ = std::max(overflow_, overflow_of_result(tile, was_finite));
   access_.write(tile, Role::out, result_);
@@ -61,6 +63,7 @@ void Worker::compute(const TaskTile& tile) {
     case isa::Form::reduce: return planar_.reduce(tile, access_, result_);
     case isa::Form::row: return planar_.row(tile, access_, result_);
     case isa::Form::gather: return planar_.gather(tile, access_, result_);
+    case isa::Form::sparse: return multiply_sparse(tile, access_, coefficients_, result_);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "anesim/isa/cost/cost.hpp"
 #include "anesim/isa/descriptor/grid.hpp"
 #include "anesim/isa/descriptor/region.hpp"
 
@@ -46,23 +47,24 @@ double elements_moved(const isa::Task& task, const isa::Grid& grid, const isa::O
 }
 
 void add_sweeps(const isa::Task& task, const isa::Grid& grid, const isa::Operand& operand,
-                isa::Stage stage, Sweeps& sweeps) {
+                isa::Stage stage, const isa::Target& target, Sweeps& sweeps) {
   const isa::Box used = stored_box(task, operand, isa::whole(task));
   if (used.empty()) return;
   const double passes =
       elements_moved(task, grid, operand) / static_cast<double>(isa::volume(used.extent));
   const int64_t element = size_of(operand.dtype);
+  const double share = compressed_share(operand, target);
   for (const isa::Piece& piece : operand.pieces) {
     if (piece.space != isa::Space::dram) continue;
     const auto [entry, is_new] = sweeps.try_emplace({stage, piece.address.value}, Sweep{stage});
     Sweep& sweep = entry->second;
-    sweep.traffic +=
-        passes * static_cast<double>(isa::volume(intersect(piece.box, used).extent) * element);
+    sweep.traffic += share * passes *
+                     static_cast<double>(isa::volume(intersect(piece.box, used).extent) * element);
     if (!is_new) continue;
     isa::for_each_block(piece, piece.box, [&](const isa::Block& block) {
       const isa::Region region(block, element);
       sweep.cover(region);
-      sweep.footprint += region.size().real();
+      sweep.footprint += share * region.size().real();
     });
   }
   if (operand.chunks.empty()) return;
@@ -158,8 +160,10 @@ HitRates::HitRates(const isa::Program& program) {
     layers.resize(order.size());
     const isa::Grid grid(task);
     for (const isa::Operand& operand : task.operands) {
-      if (operand.moved()) add_sweeps(task, grid, operand, stage_of(operand), layers[layer]);
-      if (operand.spilled()) add_sweeps(task, grid, operand, isa::Stage::input, layers[layer]);
+      if (operand.moved())
+        add_sweeps(task, grid, operand, stage_of(operand), program.target, layers[layer]);
+      if (operand.spilled())
+        add_sweeps(task, grid, operand, isa::Stage::input, program.target, layers[layer]);
     }
   }
   for (Sweeps& sweeps : layers) {

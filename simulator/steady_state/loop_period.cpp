@@ -46,8 +46,8 @@ bool LoopPeriod::add_operand(const isa::Operand& operand, const isa::Box& first,
   const auto axis = std::ranges::mismatch(first.origin, second.origin).in1 - first.origin.begin();
   // The loop does not move this operand, so it costs the same in every iteration.
   if (axis == isa::kAxes) return true;
-  // Each tile of compressed weights has a size of its own.
-  if (operand.chunks.size() > 1) return false;
+  // Each tile of compressed weights has a size of its own, and each of a gather its own runs.
+  if (operand.chunks.size() > 1 || !operand.runs.empty()) return false;
   Slide slide{first.origin[axis],
               first.extent[axis],
               second.origin[axis] - first.origin[axis],

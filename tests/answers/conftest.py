@@ -9,6 +9,7 @@ import onnx
 import onnx.parser
 import onnxruntime
 import pytest
+import scipy.io
 
 from scripts.anesim_cli import PROGRAM
 
@@ -35,15 +36,25 @@ class Case:
             onnx.numpy_helper.from_array(np.asarray(v, np.float32), k) for k, v in weights.items()
         )
         onnx.save(self.model, folder / "m.onnx")
+        self.subject = ["m.onnx"]
+        self.save_inputs()
+
+    def save_inputs(self):
+        """Each is named after its input."""
         for name, array in self.inputs.items():
-            np.save(folder / f"{name}.npy", array)
+            np.save(self.folder / f"{name}.npy", array)
+
+    def call(self, *arguments):
+        """Runs the program in the case's folder."""
+        line = [PROGRAM, *arguments]
+        return subprocess.run(line, cwd=self.folder, capture_output=True, text=True, check=False)
 
     def command(self, *arguments):
         """With the inputs, and with the result as JSON."""
         inputs = [f"--input={name}={name}.npy" for name in self.inputs]
-        line = [PROGRAM, arguments[0], "m.onnx", *arguments[1:], *inputs, "--json=-"]
-        done = subprocess.run(line, cwd=self.folder, capture_output=True, text=True, check=False)
         output = self.folder / "output_0.npy"
+        output.unlink(missing_ok=True)
+        done = self.call(arguments[0], *self.subject, *arguments[1:], *inputs, "--json=-")
         y = np.load(output) if output.exists() else None
         return Answer(done.returncode, json.loads(done.stdout or "{}"), done.stderr, y)
 
@@ -62,6 +73,23 @@ class Case:
 def case(tmp_path):
     """Makes a `Case`. Keywords are its inputs."""
     return lambda text, opset=19, weights=None, **x: Case(tmp_path, text, opset, weights or {}, x)
+
+
+class MatrixCase(Case):
+    """A sparse matrix, on a target that decodes every format."""
+
+    def __init__(self, folder, matrix, inputs):
+        """Writes the files."""
+        self.folder, self.path, self.inputs = folder, folder / "a.mtx", inputs
+        self.subject = ["a.mtx", "--target=research"]
+        scipy.io.mmwrite(self.path, matrix)
+        self.save_inputs()
+
+
+@pytest.fixture
+def matrix_case(tmp_path):
+    """Makes a `MatrixCase`. Keywords are its inputs."""
+    return lambda matrix, **inputs: MatrixCase(tmp_path, matrix, inputs)
 
 
 @pytest.fixture

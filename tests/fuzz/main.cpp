@@ -93,6 +93,8 @@ constexpr auto kTargets = std::to_array<Target>({{"onnx", onnx_model, mutate_onn
                                                  {"sweep", sweep_file},
                                                  {"schedule", schedule_file},
                                                  {"weights", weights_file},
+                                                 {"matrix", matrix_market_file},
+                                                 {"profile", profile_file},
                                                  {"npy", npy},
                                                  {"units", units}});
 

@@ -18,6 +18,8 @@ void scale_sim_file(std::string_view bytes);
 void sweep_file(std::string_view bytes);
 void hub_config(std::string_view bytes);
 void safetensors_file(std::string_view bytes);
+void matrix_market_file(std::string_view bytes);
+void profile_file(std::string_view text);
 void schedule_file(std::string_view bytes);
 void weights_file(std::string_view bytes);
 

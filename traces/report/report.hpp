@@ -6,6 +6,7 @@
 
 #include "anesim/traces/result/events.hpp"
 #include "anesim/traces/result/generation.hpp"
+#include "anesim/traces/result/solution.hpp"
 
 namespace anesim::traces {
 
@@ -13,5 +14,6 @@ namespace anesim::traces {
 std::unique_ptr<Sink> report_writer(const isa::Program& program, const std::filesystem::path& path);
 
 std::string format_report(const Generation& generation);
+std::string format_report(const Solution& solution);
 
 }  // namespace anesim::traces

@@ -77,6 +77,7 @@ LayerKind kind_of(const isa::Task& task, const isa::LayerInfo& layer) {
     case isa::Form::reduce: return LayerKind::reduce;
     case isa::Form::row: return row_kind(task);
     case isa::Form::gather: return LayerKind::gather;
+    case isa::Form::sparse: return LayerKind::sparse_matrix;
   }
   throw std::logic_error("a form is out of range");
 }

@@ -149,7 +149,12 @@ Finding utilisation(const Result& result) {
                                              format_percent(filled, working))};
   if (filled < 0.7 * working) {
     finding.layers = largest_layers(result, unfilled, kNamed);
-    finding.remedy = array.underfilled_remedy();
+    const bool is_sparse =
+        std::ranges::count(result.layers, isa::LayerKind::sparse_matrix, &LayerResult::kind) > 0;
+    finding.remedy =
+        is_sparse
+            ? "each column of x fills one position of the array; multiply several vectors at once"
+            : array.underfilled_remedy();
   }
   return finding;
 }
@@ -206,6 +211,22 @@ void add_unused_formats(const Result& result, std::vector<Finding>& findings) {
        first->remedy});
 }
 
+void add_balance(const Result& result, std::vector<Finding>& findings) {
+  for (int64_t i = 0; i < std::ssize(result.layers); ++i) {
+    const LayerResult& layer = result.layers[i];
+    if (layer.core_nonzeros.empty()) continue;
+    const auto [least, most] = std::ranges::minmax(layer.core_nonzeros);
+    findings.push_back({"balance",
+                        fmt::format("The cores get from {} to {} non-zeros. In a tile, the busiest "
+                                    "has {:.2f}x the average.",
+                                    least, most, layer.core_imbalance()),
+                        layer.core_imbalance() > 1.5
+                            ? "a few long rows keep the other cores waiting; split or spread them"
+                            : "",
+                        {i}});
+  }
+}
+
 void add_phases(const Result& result, std::vector<Finding>& findings) {
   const EnumArray<isa::StepPhase, double> us = layer_microseconds_by_phase(result);
   if (us[isa::StepPhase::backward] == 0) return;
@@ -249,6 +270,7 @@ std::vector<Finding> findings_of(const Result& result) {
     findings.push_back(utilisation(result));
   }
   if (result.compulsory_bytes > Bytes(0)) findings.push_back(traffic(result));
+  add_balance(result, findings);
   add_unused_formats(result, findings);
   findings.push_back(host_fallbacks(result));
   add_phases(result, findings);

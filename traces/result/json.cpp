@@ -74,6 +74,9 @@ Json layer_json(const LayerResult& layer) {
   json["arithmetic"] = layer.arithmetic ? name_of(*layer.arithmetic) : "";
   json["loop_nest"] = layer.loop_nest;
   json["accesses"] = accesses_json(layer.accesses);
+  if (layer.core_nonzeros.empty()) return json;
+  json["core_nonzeros"] = layer.core_nonzeros;
+  json["core_imbalance"] = layer.core_imbalance();
   return json;
 }
 
@@ -160,6 +163,17 @@ void add_scalars(Json& json, const Training& training) {
   json["optimizer_state_bytes"] = training.optimizer_state_bytes.count;
 }
 
+void add_scalars(Json& json, const Solution& solution) {
+  json["iterations"] = solution.iterations;
+  json["residual"] = solution.residual;
+  json["converged"] = solution.converged;
+  json["latency_us"] = solution.latency_us();
+  json["energy_uj"] = solution.energy_uj;
+  json["host_us"] = solution.host_us;
+  json["products"] = solution.products;
+  json["refinements"] = solution.refinements;
+}
+
 template <class Measured>
 std::vector<std::pair<std::string, double>> numbers_of(const Measured& measured) {
   Json json;
@@ -224,10 +238,36 @@ std::vector<std::pair<std::string, double>> scalars_of_training(const Training& 
   return numbers_of(training);
 }
 
+std::vector<std::pair<std::string, double>> scalars_of_solution(const Solution& solution) {
+  return numbers_of(solution);
+}
+
 std::vector<std::pair<std::string, double>> scalars_of_runtimes() {
   auto all = scalars_of_generation({});
   std::ranges::move(scalars_of_training({}), std::back_inserter(all));
+  std::ranges::move(scalars_of_solution({}), std::back_inserter(all));
+  const auto of_run = scalars_of({});
+  std::erase_if(all, [&](const auto& scalar) {
+    return std::ranges::count(of_run, scalar.first, &std::pair<std::string, double>::first) > 0;
+  });
   return all;
+}
+
+std::string format_json(const Solution& solution) {
+  Json json{
+      {"schema", kResultSchema}, {"method", solution.method}, {"tolerance", solution.tolerance}};
+  add_scalars(json, solution);
+  json["message"] = solution.message;
+  json["warnings"] = solution.warnings;
+  json["history"] = Json::array();
+  for (const ResidualPoint& point : solution.history) {
+    json["history"].push_back({{"time_us", point.time_us},
+                               {"iteration", point.iteration},
+                               {"residual", point.residual},
+                               {"exact", point.exact}});
+  }
+  json["product"] = result_json(solution.product);
+  return json_text(json);
 }
 
 std::string format_json(const Training& training) {

@@ -31,6 +31,19 @@ std::string describe_tiling(const isa::Task& task) {
   return task.depth == 1 ? tile : fmt::format("{} depth {}", tile, task.depth_tile);
 }
 
+void add_sparse_task(const isa::Task& task, const isa::Target& target, LayerResult& layer) {
+  layer.compute_cycles += isa::compute_cycles(task, isa::whole(task), target);
+  layer.core_nonzeros.resize(target.engine.cores);
+  for (const isa::CoreLoads& load : task.loads) {
+    std::ranges::transform(layer.core_nonzeros, load.nonzeros, layer.core_nonzeros.begin(),
+                           std::plus{});
+    layer.busiest_nonzeros += std::ranges::max(load.nonzeros);
+  }
+  layer.filled_share = static_cast<double>(layer.info.macs) /
+                       static_cast<double>(isa::array_model(target).multipliers(target)) /
+                       std::max(layer.compute_cycles.real(), 1.0);
+}
+
 void describe_layers(const isa::Program& program, Result& result) {
   for (const isa::LayerInfo& info : program.layers) result.layers.push_back({info});
   std::vector<isa::Dims> extents(program.layers.size());
@@ -59,11 +72,15 @@ void describe_layers(const isa::Program& program, Result& result) {
     isa::Dims& extent = extents[task.layer];
     for (int axis = 0; axis < isa::kAxes; ++axis)
       extent[axis] = std::max(extent[axis], task.region.origin[axis] + task.region.extent[axis]);
-    layer.compute_cycles = helper_cycles[task.layer] + cycles_of(extent);
     if (task.unit() == isa::Unit::mac) layer.arithmetic = task.products.arithmetic;
-    if (layer.arithmetic)
-      layer.filled_share = isa::array_model(program.target)
-                               .filled_share(task, {{{}, extent}, 0, task.depth}, program.target);
+    if (task.form() == isa::Form::sparse) {
+      add_sparse_task(task, program.target, layer);
+    } else {
+      layer.compute_cycles = helper_cycles[task.layer] + cycles_of(extent);
+      if (layer.arithmetic)
+        layer.filled_share = isa::array_model(program.target)
+                                 .filled_share(task, {{{}, extent}, 0, task.depth}, program.target);
+    }
     if (!layer.tiling.empty()) continue;
     layer.loop_nest = describe_loop_nest(task, result_tasks[task.layer], program.target);
     layer.weight_cycles =
@@ -88,6 +105,11 @@ std::vector<Bytes> sram_by_task(const isa::Program& program) {
 
 Cycles total(const CyclesByCause& cycles) {
   return std::accumulate(cycles.values.begin(), cycles.values.end(), Cycles(0));
+}
+
+double LayerResult::core_imbalance() const {
+  const auto all = static_cast<double>(std::reduce(core_nonzeros.begin(), core_nonzeros.end()));
+  return all > 0 ? static_cast<double>(busiest_nonzeros * std::ssize(core_nonzeros)) / all : 1;
 }
 
 std::string_view LayerResult::bound() const {

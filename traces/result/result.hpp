@@ -61,6 +61,13 @@ struct LayerResult {
   EnumArray<isa::Stage, CycleRange> spans;  ///< A stage that had no job ends at 0.
   double filled_share =
       0;  ///< The array's multipliers that have work, if the whole layer were one tile.
+  /// For a sparse matrix, the non-zeros that fall to each core, and the sum over its tiles of those
+  /// of the busiest core.
+  Shape core_nonzeros;
+  int64_t busiest_nonzeros = 0;
+
+  /// How much more work the busiest core of a tile has than the average one. It is 1 if it is even.
+  double core_imbalance() const;
 
   Cycles cycles() const { return total(causes); }
 

@@ -1,4 +1,5 @@
 #include "anesim/base/file.hpp"
+#include "anesim/isa/cost/cost.hpp"
 #include "anesim/traces/writers/writers.hpp"
 
 namespace anesim::traces {
@@ -21,13 +22,18 @@ class DramTraceWriter final : public Sink {
         const isa::Chunk& chunk = isa::chunk_of(task, operand, tile);
         if (chunk.size > Bytes(0)) add_region({chunk.address, chunk.size});
       }
-      for (const isa::Piece& piece : operand.pieces) {
-        if (piece.space != isa::Space::dram) continue;
-        isa::for_each_block(piece, isa::stored_box(task, operand, tile),
-                            [&](const isa::Block& block) {
-                              add_region({block, size_of(operand.dtype)});
-                            });
-      }
+      const isa::Box box = isa::stored_box(task, operand, tile);
+      isa::for_each_piece(operand, box, [&](const isa::Piece& piece) {
+        if (piece.space != isa::Space::dram) return;
+        isa::for_each_block(piece, box, [&](const isa::Block& block) {
+          const isa::Region region(block, size_of(operand.dtype));
+          const isa::Target& target = scope_.program.target;
+          if (isa::compressed_share(operand, target) == 1) return add_region(region);
+          // A compressed block is packed from the start of its place.
+          add_region({Address(region.start().value / burst_ * burst_),
+                      isa::dram_bytes(operand, region, target)});
+        });
+      });
     }
   }
 

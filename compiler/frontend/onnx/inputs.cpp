@@ -17,17 +17,6 @@ std::string describe(const std::vector<OnnxDim>& shape) {
   return fmt::format("[{}]", join(parts, ", "));
 }
 
-template <class Map>
-void check_names(const Map& given, const std::set<std::string>& known, std::string_view flag,
-                 std::string_view kind) {
-  for (const auto& entry : given) {
-    if (known.contains(entry.first)) continue;
-    if (known.empty()) refuse("{} {}: the model has no {}s", flag, entry.first, kind);
-    refuse("{} {}: the model has no {} of that name; it has: {}", flag, entry.first, kind,
-           join(known, ", "));
-  }
-}
-
 /// Exporters name derived sizes like `past + seq` or `2*n - 1`.
 std::vector<std::vector<std::string>> terms_of(std::string expression) {
   if (expression.size() > kLongestExpression)

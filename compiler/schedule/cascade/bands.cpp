@@ -57,7 +57,8 @@ void for_each_intermediate_operand(const Network& network, const LayerGroup& gro
 }  // namespace
 
 std::optional<std::string> cascade_obstacle(const Network& network, const LayerGroup& group) {
-  if (std::ranges::any_of(group.layers, [&](int layer) { return network.layers[layer].on_host(); }))
+  if (std::ranges::any_of(group.layers,
+                          [&](int layer) { return network.layers[layer].is_standalone(); }))
     return "one of its layers is on the host";
   for (const int layer : group.layers) {
     if (network.layers[layer].output().blocks.present())

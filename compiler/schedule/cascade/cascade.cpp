@@ -54,7 +54,7 @@ void chain_greedily(const Network& network, const std::vector<BufferPlan>& trial
                     Schedule& schedule, Remarks& remarks) {
   const CascadeSizer sizer(network, schedule);
   const auto can_join = [&](int layer) {
-    return !network.layers[layer].on_host() && !pins.layers.contains(layer);
+    return !network.layers[layer].is_standalone() && !pins.layers.contains(layer);
   };
   std::vector<LayerGroup> groups;
   for (const LayerGroup& next : schedule.groups) {
@@ -99,7 +99,7 @@ void search_cascades(const Network& network, const std::vector<BufferPlan>& tria
     bool saves_traffic = false;
     for (int first = end - 2; first >= std::max(end - kLongestCascade, 0); --first) {
       const int layer = schedule.groups[first].layers[0];
-      if (network.layers[layer].on_host() || pins.layers.contains(layer) ||
+      if (network.layers[layer].is_standalone() || pins.layers.contains(layer) ||
           pins.layers.contains(group.layers.back()))
         break;
       group.layers.insert(group.layers.begin(), layer);

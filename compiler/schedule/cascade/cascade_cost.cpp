@@ -93,7 +93,7 @@ CascadeTimer::CascadeTimer(const Network& network, const std::vector<BufferPlan>
       traffic_weight_(traffic_weight) {}
 
 double CascadeTimer::single_layer(int layer) const {
-  if (network_.layers[layer].on_host()) return 0;
+  if (network_.layers[layer].is_standalone()) return 0;
   const Traffic moved = traffic({layer});
   return overlapped(sizer_.whole_layer_cycles(layer).real(), moved.activations + moved.weights);
 }

@@ -43,7 +43,7 @@ class Partitioner {
                [&] { pin(entry.first, entry.second, group_of); });
     }
     for (int group = 0; group < std::ssize(schedule_.groups); ++group) {
-      if (network_.layers[schedule_.groups[group].layers[0]].on_host()) {
+      if (network_.layers[schedule_.groups[group].layers[0]].is_standalone()) {
         for (const int buffer : network_.writes(schedule_.groups[group].layers[0]))
           decided_[buffer] = true;
         cut(group, "the host runs next");
@@ -69,7 +69,7 @@ class Partitioner {
     const bool decided = decided_[buffer];
     decided_[buffer] = true;
     if (pinned.placement == Placement::streamed || decided) return;
-    if (network_.layers[layer].on_host())
+    if (network_.layers[layer].is_standalone())
       refuse("its output cannot stay in SRAM: it is made on the host");
     if (network_.buffers[buffer].kind != Buffer::Kind::temporary)
       refuse("its output cannot stay in SRAM: it is a state");
@@ -86,7 +86,7 @@ class Partitioner {
             network_.buffers[buffer].needs_dram || last < uses_[buffer].back(), first, last};
     plan.pinned = true;
     for (int group = first; group <= last; ++group) {
-      if (network_.layers[schedule_.groups[group].layers[0]].on_host())
+      if (network_.layers[schedule_.groups[group].layers[0]].is_standalone())
         refuse("its output cannot stay in SRAM while the host runs");
       pinned_bytes_[group] += network_.sram_size(buffer);
     }

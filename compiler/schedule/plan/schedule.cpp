@@ -44,6 +44,8 @@ isa::Task placed_task(const Network& network, const Schedule& schedule, int laye
         operand.slots = 1;
       }
     }
+    const auto zeros_of = [&](const Patch& patch) { return network.buffers[patch.buffer].zeros; };
+    operand.zeros = zeros_of(std::ranges::min(source.map.patches(), {}, zeros_of));
     if (operand.staged())
       operand.staging.space = source.in_weight_memory ? Space::kernel : Space::sram;
     task.operands.push_back(std::move(operand));

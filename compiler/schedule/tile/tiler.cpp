@@ -132,7 +132,7 @@ void tile_layers(const Network& network, const Strategy& strategy, const Pins& p
     phase.reach(index);
     LayerGroup& group = schedule.groups[index];
     const int layer = group.layers[0];
-    if (group.is_cascade() || network.layers[layer].on_host()) continue;
+    if (group.is_cascade() || network.layers[layer].is_standalone()) continue;
     within(network.name_of_layer(layer), [&] {
       const isa::Task task = LayerTiler{network, strategy, pins, cache, layer}.run(
           placed_task(network, schedule, layer, index), group, remarks);

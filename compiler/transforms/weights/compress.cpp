@@ -4,6 +4,7 @@
 
 #include "anesim/compiler/ir/builder.hpp"
 #include "anesim/compiler/transforms/layers.hpp"
+#include "anesim/compiler/transforms/weights/sparse_matrices.hpp"
 #include "anesim/compiler/transforms/weights/store_weights.hpp"
 
 namespace anesim::compiler {
@@ -235,7 +236,9 @@ void warn_if_in_vain(const Graph& graph, const WeightChoices& choices, bool has_
   if (choices.model.pruning) options.emplace_back("--prune");
   if (!choices.layers.empty()) options.emplace_back("--weights");
   std::vector<isa::Remark> own = remarks.all();
-  std::erase_if(own, [](const isa::Remark& remark) { return remark.pass != "compress"; });
+  std::erase_if(own, [](const isa::Remark& remark) {
+    return remark.pass != "compress" && remark.pass != kSparseMatricesPass;
+  });
   const std::string why =
       own.empty() ? "no layer on the engine has constant weights that it applies to"
                   : fmt::format("in layer '{}', {}{}{}", own[0].nodes.at(0), own[0].message,

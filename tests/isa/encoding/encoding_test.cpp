@@ -61,8 +61,10 @@ TEST(Encoding, ATaskHasTheBytesThatTheManualGives) {
             "00"  // purpose
             "02000000"
             "05"
-            "03"    // the outer loops
-            "00");  // no routing
+            "03"  // the outer loops
+            "00"  // no routing
+            "00000000"
+            "00");  // no loads, and no zeros
 }
 
 TEST(Encoding, TextAndBinaryRoundTripByteForByte) {
