@@ -47,6 +47,10 @@ inline constexpr std::int64_t kMostExperts = 1 << 18;
 /// The tokens of a generation's sequence, and its sequences.
 inline constexpr std::int64_t kLongestSequence = 1 << 24;
 
+/// Nesting of a Core ML model's pipelines and blocks, and the files of a zipped package.
+inline constexpr int kDeepestBlock = 30;
+inline constexpr std::int64_t kMostZipEntries = 100'000;
+
 /// Bytes that a compressed file may unpack to.
 inline constexpr std::int64_t kMostUnpackedBytes = std::int64_t{1} << 32;
 /// Entries that a Matrix Market file may list.

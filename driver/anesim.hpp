@@ -110,6 +110,8 @@ struct Options {
   double tolerance = 1e-8;
   int64_t max_iterations = 100'000;
 
+  std::string function;  ///< Of a Core ML model that has several.
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 

@@ -86,7 +86,9 @@ Check check(const Model& model, const Options& options, std::vector<std::string>
   const std::vector<std::string_view> bundled = bundled_names("targets");
   if (targets.empty()) targets.assign(bundled.begin(), bundled.end());
   const Imported imported = import_model(model, options);
-  Check report{{}, warnings_of(model, imported.graph)};
+  Check report{{},
+               model.is_core_ml() ? model.core_ml_limits(options.function)
+                                  : warnings_of(model, imported.graph)};
   for (const std::string& name : targets) {
     Options each = options;
     each.target = name;

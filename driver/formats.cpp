@@ -116,8 +116,8 @@ FormatComparison compare_formats(const Model& model, const Options& options) {
     const DType own = weights.dtype;
     for (const WeightFormat& format : formats) {
       weights.format = format;
-      weights.dtype = weights.is_sparse() ? own : DType::f16;
-      const bool measured = weights.coded && weights.is_sparse();
+      weights.dtype = format.kind() == WeightFormat::Kind::sparse ? own : DType::f16;
+      const bool measured = weights.coded && format.kind() == WeightFormat::Kind::sparse;
       layer.bytes.push_back(within(fmt::format("{} as {}", layer.name, format.name()), [&] {
         return weights.size_in_tiles(measured ? &matrix : nullptr, layer.rows, layer.columns, 1)
             .bytes;
@@ -188,7 +188,7 @@ std::string describe_storage(const Model& model, const std::string& layer, const
     if (known.emplace_back(graph.label(node)) != layer) continue;
     compiler::WeightChoice choice = choice_for(graph, node, weight_choices_of(options));
     const Node& kernel = graph[node.inputs[1]];
-    if (choice.format.empty() && kernel.constant.quantised() == nullptr) choice.format = "csr";
+    if (choice.format.empty() && kernel.constant.compressed() == nullptr) choice.format = "csr";
     // This refuses a weight that has no values, and says why.
     if (!kernel.constant.has_value()) kernel.constant.value();
     const auto weights = store_weights(graph, node, choice, resolve_target(options));

@@ -8,7 +8,7 @@ std::vector<FormatTrial> try_formats(const Imported& imported, isa::Target targe
                                      compiler::CompileOptions how,
                                      std::span<const isa::WeightFormat> formats) {
   constexpr Bytes kAlwaysTried{int64_t{64} << 20};
-  constexpr int64_t kMostTimes = 4;
+  constexpr int64_t kMostMore = 3;
   how.weights = false;
   how.after_pass = nullptr;
   std::vector<FormatTrial> trials;
@@ -23,7 +23,8 @@ std::vector<FormatTrial> try_formats(const Imported& imported, isa::Target targe
       const isa::Program program = compiler::compile(imported.graph, target, how).program;
       trial->result = simulator::simulate(program);
       target.dram.size =
-          std::min(target.dram.size, std::max(program.dram_size * kMostTimes, kAlwaysTried));
+          std::min(target.dram.size,
+                   program.dram_size + std::max(program.weight_bytes * kMostMore, kAlwaysTried));
     } catch (const Error& error) {
       trial->refusal = error.what();
     }

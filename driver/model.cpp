@@ -4,6 +4,8 @@
 #include "anesim/base/file.hpp"
 #include "anesim/base/hash.hpp"
 #include "anesim/base/npy.hpp"
+#include "anesim/compiler/frontend/coreml/import.hpp"
+#include "anesim/compiler/frontend/coreml/package.hpp"
 #include "anesim/compiler/frontend/hub/hub.hpp"
 #include "anesim/compiler/frontend/layer_table/layer_table.hpp"
 #include "anesim/compiler/frontend/matrix_market/matrix_file.hpp"
@@ -26,9 +28,11 @@ constexpr std::array kFrontEnds{&compiler::kHubFrontEnd, &compiler::kLayerTableF
 compiler::LoadedModel load_file(const compiler::ModelFile& file) {
   if (isa::is_program_file(file.bytes.text()))
     refuse("it is a compiled program, and this command takes a model");
-  // A matrix may be compressed with gzip, which is refused for anything else.
-  if (compiler::kMatrixMarketFrontEnd.recognises(file))
-    return compiler::kMatrixMarketFrontEnd.load(file);
+  // These two may come in archives, which are refused for anything else.
+  for (const compiler::FrontEnd* front_end :
+       {&compiler::kMatrixMarketFrontEnd, &compiler::kCoreMlFrontEnd}) {
+    if (front_end->recognises(file)) return front_end->load(file);
+  }
   compiler::refuse_other_format(file);
   for (const compiler::FrontEnd* front_end : kFrontEnds) {
     if (front_end->recognises(file)) return front_end->load(file);
@@ -39,13 +43,18 @@ compiler::LoadedModel load_file(const compiler::ModelFile& file) {
 }  // namespace
 
 Model::Model(std::string name, std::uint64_t hash, compiler::LoadedModel loaded)
-    : name_(std::move(name)), hash_(fmt::format("{:016x}", hash)), loaded_(std::move(loaded)) {}
+    : name_(std::move(name)),
+      hash_(fmt::format("{:016x}", loaded.hash.value_or(hash))),
+      loaded_(std::move(loaded)) {}
 
 Model Model::load(const std::string& name_or_path) {
   std::error_code ignored;
   fs::path path = name_or_path;
   const bool is_folder = fs::is_directory(path, ignored);
-  if (is_folder) path /= "config.json";
+  if (is_folder) {
+    within(name_or_path, [&] { compiler::coreml::refuse_compiled(path); });
+    path /= fs::exists(path / "Manifest.json", ignored) ? "Manifest.json" : "config.json";
+  }
   if (!fs::exists(path, ignored)) {
     const std::string name = lower_case(name_or_path);
     if (const auto bytes = find_bundled("models", name))
@@ -53,7 +62,9 @@ Model Model::load(const std::string& name_or_path) {
     if (const auto bytes = find_bundled("language_models", name))
       return {name_or_path, hash_bytes(*bytes),
               compiler::kHubFrontEnd.load({{}, Storage::copy_of(*bytes)})};
-    if (is_folder) refuse("no model '{}': it is a folder, and has no config.json", name_or_path);
+    if (is_folder)
+      refuse("no model '{}': it is a folder, and has no config.json or Manifest.json",
+             name_or_path);
     refuse("no model '{}': it is neither a file nor one of the bundled models ({}, {})",
            name_or_path, join(bundled_names("models"), ", "),
            join(bundled_names("language_models"), ", "));
@@ -61,13 +72,18 @@ Model Model::load(const std::string& name_or_path) {
   const Storage bytes = read_file(path);
   const std::uint64_t hash =
       fs::is_regular_file(path, ignored) ? hash_file(path) : hash_bytes(bytes.text());
-  return {name_or_path, hash, within(path.string(), [&] { return load_file({path, bytes}); })};
+  return {name_or_path, hash,
+          within(path.filename() == "Manifest.json" ? name_or_path : path.string(), [&] {
+            return load_file({path, bytes});
+          })};
 }
 
 Model Model::from_bytes(const std::string& name, const Storage& onnx) {
-  return {name, hash_bytes(onnx.text()), within(name, [&] {
-            return compiler::kOnnxFrontEnd.load({{}, onnx});
-          })};
+  return {
+      name, hash_bytes(onnx.text()), within(name, [&] {
+        const bool is_core_ml = compiler::kCoreMlFrontEnd.recognises({{}, onnx});
+        return (is_core_ml ? compiler::kCoreMlFrontEnd : compiler::kOnnxFrontEnd).load({{}, onnx});
+      })};
 }
 
 Model Model::from_graph(const std::string& name, const compiler::Graph& graph) {

@@ -14,7 +14,7 @@ class Model {
   /// A file wins over a bundled model of the same name.
   static Model load(const std::string& name_or_path);
 
-  /// A serialised ONNX model, which has no folder for external data.
+  /// A serialised ONNX model, which has no folder for external data, or a zip of a Core ML model.
   static Model from_bytes(const std::string& name, const Storage& onnx);
 
   /// A graph that is already in the IR.
@@ -38,6 +38,12 @@ class Model {
 
   /// It is null unless the model is a sparse matrix.
   const SparseMatrix* matrix() const { return loaded_.matrix.get(); }
+
+  bool is_core_ml() const { return loaded_.core_ml_limits != nullptr; }
+  /// For a Core ML model: what Core ML itself would keep off the engine in that function.
+  std::vector<std::string> core_ml_limits(const std::string& function) const {
+    return loaded_.core_ml_limits(function);
+  }
 
   /// Its functions are empty unless the model is an ONNX file.
   const compiler::WeightAccess& weights() const { return loaded_.weights; }

@@ -390,6 +390,11 @@ std::vector<OptionRow> make_option_table() {
        .help = "Give up after this many iterations (default: 100000)",
        .commands = {solve},
        .least = 1},
+      {.name = "function",
+       .member = &Options::function,
+       .form = "NAME",
+       .help = "Take this function of a Core ML package, and not its default one",
+       .commands = {run, compile, check, verify, formats}},
   };
 }
 

@@ -112,6 +112,9 @@ bool only_times_int8(const Options& options) {
 Imported import_model(const Model& model, const Options& options) {
   compiler::ImportOptions how{options.dims,   options.shapes,          options.inputs,
                               options.random, !options.states.empty(), only_times_int8(options)};
+  how.function = options.function;
+  if (!options.function.empty() && !model.is_core_ml())
+    refuse("--function applies to a Core ML model, and {} is none", model.name());
   how.reorders = compiler::wants_reordering(options.reorder);
   if (how.reorders && model.matrix() == nullptr)
     refuse("--reorder applies to a sparse matrix, and {} is none", model.name());

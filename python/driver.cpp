@@ -133,7 +133,9 @@ void bind_model(nb::module_& module) {
           [](const Model& self, const Options& options) {
             const compiler::Graph graph = import_model(self, for_inference(options)).graph;
             std::vector<std::string> found;
-            for (const compiler::NodeId input : graph.inputs) found.push_back(graph[input].name);
+            for (const compiler::NodeId input : graph.inputs) {
+              if (!graph.initial.contains(graph[input].name)) found.push_back(graph[input].name);
+            }
             return found;
           },
           long_call)

@@ -2,6 +2,7 @@
 
 #include "anesim/compiler/ir/evaluator.hpp"
 #include "anesim/compiler/ir/stored_value.hpp"
+#include "anesim/compiler/transforms/weights/sparse_matrices.hpp"
 #include "anesim/verify/gpu_loader.hpp"
 #include "anesim/verify/kernels/reference.hpp"
 #include "anesim/verify/node_job.hpp"
@@ -50,6 +51,7 @@ class KernelBackend final : public Backend {
   Tensor run(const Graph& graph, const Node& node, Tensors inputs) override {
     expect(inputs.size() == node.inputs.size(), "a node needs a tensor for each input");
     if (node.size() == 0) return {stored_dtype(node), node.shape()};
+    if (node.op == Op::sparse_product) return with_the_zeros(graph, node, inputs);
     std::vector<Tensor> arguments;
     for (const compiler::NodeId id : node.arguments())
       arguments.push_back(is_routed(node) && arguments.size() == 2
@@ -89,6 +91,22 @@ class KernelBackend final : public Backend {
   }
 
  private:
+  /// The back ends have no sparse kernels, so they multiply the zeros too.
+  Tensor with_the_zeros(const Graph& graph, const Node& product, Tensors inputs) {
+    Graph dense;
+    compiler::Builder b(dense);
+    const Tensor matrix = product.matrix->dense(DType::f32);
+    const auto x = b.input("x", graph[product.inputs[0]].type);
+    dense.outputs = {
+        {"y",
+         compiler::dense_product(b, {DType::f32, matrix.shape()}, compiler::Constant(matrix), x),
+         DType::f16}};
+    return compiler::walk_graph(dense, inputs, [&](compiler::NodeId id, Tensors in) {
+      return dense[id].op == Op::matmul ? run(dense, dense[id], in)
+                                        : compiler::evaluate_node(dense[id], in);
+    })[0];
+  }
+
   Tensor copy(Node node, Tensors arguments) const {
     const DType dtype = node.stored.in_blocks() ? DType::f32 : traits_of(node.stored.format).dtype;
     if (node.op == Op::cast) return arguments[0].cast(dtype);

@@ -6,7 +6,6 @@
 #include "anesim/compiler/ir/stored_value.hpp"
 #include "anesim/compiler/ir/stored_weights.hpp"
 #include "anesim/compiler/passes.hpp"
-#include "anesim/compiler/transforms/weights/sparse_matrices.hpp"
 #include "anesim/verify/compare.hpp"
 #include "anesim/verify/diagnosis.hpp"
 
@@ -135,24 +134,8 @@ class Verifier {
     if (report_.failure(check) == nullptr) report_.failures.push_back(std::move(failure));
   }
 
-  /// The back ends have no sparse kernels, so they multiply the zeros too.
-  Tensor sparse_reference(const Node& node, Tensors arguments) {
-    Graph dense;
-    compiler::Builder b(dense);
-    const Tensor matrix = node.matrix->dense(DType::f32);
-    const NodeId x = b.input("x", graph_[node.inputs[0]].type);
-    dense.outputs = {{"y",
-                      dense_product(b, {DType::f32, matrix.shape()}, compiler::Constant(matrix), x),
-                      DType::f16}};
-    return compiler::walk_graph(dense, arguments, [&](NodeId id, Tensors inputs) {
-      return dense[id].op == Op::matmul ? backend_.run(dense, dense[id], inputs)
-                                        : compiler::evaluate_node(dense[id], inputs);
-    })[0];
-  }
-
   Tensor reference(NodeId id, Tensors arguments) {
     const Node& node = graph_[id];
-    if (node.op == Op::sparse_product) return sparse_reference(node, arguments);
     if (calls_.contains(id)) {
       std::vector<Tensor> stored;
       for (const isa::Binding& binding : calls_[id]->inputs) {

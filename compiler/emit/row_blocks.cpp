@@ -68,6 +68,7 @@ class BlockCutter {
           bytes += static_cast<double>(tile.bytes.size()) + limits_.tile_overhead.real();
         nonzeros.push_back(std::ssize(entries_in(block.first_row, block.first_row + block.rows)));
       }
+      if (std::ranges::min(nonzeros) > 2 * size) break;  // Single rows are larger than this.
       // A size of which only a part fits would make every block try in vain first.
       size = std::clamp<int64_t>(std::ranges::max(nonzeros) * 5 / 4, 1, size);
       best = std::min(

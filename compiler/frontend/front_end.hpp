@@ -42,6 +42,8 @@ struct ImportOptions {
 
   /// Whether a sparse matrix is reordered, by reverse Cuthill-McKee.
   bool reorders = false;
+
+  std::string function;  ///< Of a Core ML model. If it is empty, the default one is imported.
 };
 
 struct ModelFile {
@@ -73,7 +75,24 @@ struct LoadedModel {
   std::shared_ptr<const hub::LanguageModel> language_model;
   WeightAccess weights;
   std::shared_ptr<const SparseMatrix> matrix;  ///< It is set for a model that is a sparse matrix.
+  /// It is set for a Core ML model, and says what Core ML itself would keep off the engine.
+  std::function<std::vector<std::string>(const std::string& function)> core_ml_limits;
+  std::optional<std::uint64_t>
+      hash;  ///< If it is set, it stands for the model in place of its file's.
 };
+
+/// Asks the importer to start again with these inputs as constants.
+struct NeedsConstants : std::exception {
+  explicit NeedsConstants(std::vector<std::string> names) : inputs(std::move(names)) {}
+
+  std::vector<std::string> inputs;
+};
+
+/// The names of the inputs on which a node depends.
+std::vector<std::string> inputs_behind(const Graph& graph, NodeId id);
+
+/// Lists operators for a refusal, each with the first of the nodes that use it.
+std::string describe_uses(const std::map<std::string, std::vector<std::string>>& found);
 
 struct FrontEnd {
   bool (*recognises)(const ModelFile& file);

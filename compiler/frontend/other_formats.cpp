@@ -31,7 +31,6 @@ constexpr auto kOtherFormats = std::to_array<OtherFormat>({
   {"a Python pickle, such as an older PyTorch checkpoint", ".pkl .pickle", 0, "\x80\x02", "", kFromTorch},
   {"an ExecuTorch program", ".pte", 4, "ET12", "", kFromTorch},
   {"a Keras or HDF5 file", ".h5 .hdf5 .keras", 0, "\x89HDF", "", kFromKeras},
-  {"a Core ML model", ".mlmodel", 0, "", "", "export the network that it was made from to ONNX"},
   {"a model in ONNX Runtime's own format", ".ort", 4, "ORTM", "", kUseSource},
   {"a TensorRT engine", ".engine .plan .trt", 0, "ftrt", "", kUseSource},
   {"an Excel spreadsheet", ".xlsx .xlsm", 0, kZip, "xl/", kSaveAsCsv},
@@ -62,8 +61,8 @@ void refuse_other_format(const ModelFile& file) {
   const auto* found = std::ranges::find_if(kOtherFormats, [&](const OtherFormat& format) {
     return std::ranges::count(split(format.extensions, ' '), extension) > 0;
   });
-  // An ONNX file starts with the byte 8, and is read whatever it is called. Core ML's does too.
-  if (bytes.starts_with('\x08') && extension != ".mlmodel") return;
+  // An ONNX file starts with the byte 8, and is read whatever it is called.
+  if (bytes.starts_with('\x08')) return;
   if (found == kOtherFormats.end())
     found = std::ranges::find_if(kOtherFormats, [&](auto& f) { return has_magic(f, bytes); });
   if (found != kOtherFormats.end())

@@ -24,6 +24,8 @@ class Constant {
   /// `weight` names what the model left out, and `reason` says how.
   static Constant missing(std::string weight, std::string reason);
 
+  /// Whether it is a default one, which is not even missing.
+  bool is_unset() const { return state_ == nullptr; }
   bool has_value() const { return state_ != nullptr && state_->weight.empty(); }
 
   /// Whether the compiler may act on the value. It may not on a seeded one, or a model's cycles
@@ -34,7 +36,9 @@ class Constant {
   Tensor value() const;
 
   /// The integers, scales and zero points, if the model stores the constant quantised.
-  const Quantised* quantised() const { return quantised_.get(); }
+  const Quantised* quantised() const;
+  /// The same, or the palette or the mask, if the model stores it compressed in any way.
+  const Quantised* compressed() const { return quantised_.get(); }
   Constant stored_as(std::optional<Quantised> form) const;
 
   /// The name of the model's weight from which this constant was folded, if there is one.
@@ -66,7 +70,8 @@ class Constant {
   bool generated_ = false;
 };
 
-/// An already-compressed constant, whose value is `(codes - zero) * scale`.
+/// An already-compressed constant, whose value is `(codes - zero) * scale` unless `kind` says
+/// otherwise.
 struct Quantised {
   Constant codes;  ///< i8 or u8, in the constant's shape.
   Constant scale;  ///< Of the same rank, with one element for each block.
@@ -75,7 +80,23 @@ struct Quantised {
   int bits = 8;
   bool symmetric = true;    ///< Whether the codes are signed and every zero point is 0.
   DType dtype = DType::i8;  ///< The dtype of `codes`.
+
+  /// With a `palette`, `scale` holds the number of each block's table. `values` has only a mask.
+  enum class Kind : std::uint8_t { affine, palette, values };
+  Kind kind = Kind::affine;
+  Constant tables;    ///< [table, lane, entry], where an output channel's lane is its index modulo
+                      ///< `lanes`.
+  int64_t lanes = 1;  ///< The consecutive output channels that share their codes.
+  bool lanes_last = false;        ///< Whether those channels are the last axis, or else the first.
+  Constant mask;                  ///< u8, in the constant's shape. Where it is 0, so is the value.
+  std::optional<double> density;  ///< It is set if there is a mask.
 };
+
+inline const Quantised* Constant::quantised() const {
+  return quantised_ && quantised_->kind == Quantised::Kind::affine && !quantised_->density
+             ? quantised_.get()
+             : nullptr;
+}
 
 struct WeightPositions {
   /// In the constant's shape: each element's place in the model's matrix, counted from 1. It is 0

@@ -18,6 +18,7 @@ Change reshaping(const Shape& shape) {
 
 Quantised moved(Quantised form, const Change& codes, const Change& scales, Shape block) {
   form.codes = changed(form.codes, codes);
+  form.mask = changed(form.mask, codes);
   form.scale = changed(form.scale, scales);
   form.zero = changed(form.zero, scales);
   form.block = std::move(block);
@@ -83,11 +84,13 @@ std::optional<Quantised> resized(const Quantised& form, const Graph& graph, cons
     if (form.block[axis] < from[axis]) return std::nullopt;
     result.block[axis] = node.shape()[axis];
   }
-  result.codes = changed(form.codes, [node](const Tensor& codes) {
+  const Change cut = [node](const Tensor& codes) {
     Node move = node;
     move.type.dtype = codes.dtype();
     return evaluate_node(move, std::array{codes, Tensor(codes.dtype(), {})});
-  });
+  };
+  result.codes = changed(form.codes, cut);
+  result.mask = changed(form.mask, cut);
   return result;
 }
 
@@ -108,19 +111,29 @@ std::optional<Quantised> stored_form(const Graph& graph, const Node& node) {
   if (node.inputs.empty()) return std::nullopt;
   const Node& x = graph[node.inputs[0]];
   if (node.op == Op::dequantise && is_8_bit(x.type.dtype)) return of_dequantise(graph, node);
-  const Quantised* form = x.constant.quantised();
+  const Quantised* form = x.constant.compressed();
   if (form == nullptr) return std::nullopt;
+  // The lanes of a vector follow the output channels, which only these moves keep in their order.
+  const bool keeps_channels = node.op == Op::cast ||
+                              (node.op == Op::transpose && node.rank() == 2) ||
+                              (node.op == Op::reshape && !form->lanes_last && x.rank() > 0 &&
+                               node.rank() > 0 && node.shape()[0] == x.shape()[0]);
+  if (form->lanes > 1 && !keeps_channels) return std::nullopt;
   switch (node.op) {
     case Op::cast: return is_float(node.type.dtype) ? std::optional(*form) : std::nullopt;
     case Op::reshape: return reshaped(*form, x.shape(), node.shape());
     case Op::slice: return resized(*form, graph, node);
     case Op::pad:
-      return form->symmetric && is_zero_fill(graph, node) ? resized(*form, graph, node)
-                                                          : std::nullopt;
+      return (form->density || (form->symmetric && form->kind == Quantised::Kind::affine)) &&
+                     is_zero_fill(graph, node)
+                 ? resized(*form, graph, node)
+                 : std::nullopt;
     case Op::transpose: {
       const Shape& order = node.attrs.list("order");
       const Change turn = [order](const Tensor& tensor) { return tensor.transpose(order); };
-      return moved(*form, turn, turn, permuted(form->block, order));
+      Quantised turned = moved(*form, turn, turn, permuted(form->block, order));
+      turned.lanes_last = !form->lanes_last;
+      return turned;
     }
     default: return std::nullopt;
   }

@@ -32,7 +32,10 @@ struct StoredWeights {
   bool streamed = false;
   bool lossy = false;  ///< Whether the values differ from the model's.
 
-  bool is_sparse() const { return format.kind() == isa::WeightFormat::Kind::sparse; }
+  /// Whether its size depends on where the zeros are.
+  bool is_sparse() const {
+    return format.kind() == isa::WeightFormat::Kind::sparse || format.scans_mask();
+  }
 
   /// The size of the whole matrix when it is cut into tiles of up to `rows` by `columns`. A sparse
   /// format's comes from up to `most_tiles` of them, evenly spread, or without `matrix` from the

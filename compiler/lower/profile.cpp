@@ -85,6 +85,8 @@ void apply_profile(const std::optional<Profile>& profile, Network& network, Rema
   std::vector<std::string> resized;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     Layer& layer = network.layers[i];
+    if (layer.task.form() == isa::Form::sparse)
+      remarks.warn("--profile changed nothing: a sparse product uses only the zeros of its matrix");
     if (layer.is_standalone()) continue;
     const auto found = profile->layers.find(as_in_json(layer.name));
     if (found == profile->layers.end()) {

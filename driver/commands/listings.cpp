@@ -2,6 +2,7 @@
 #include "anesim/base/bundled.hpp"
 #include "anesim/base/file.hpp"
 #include "anesim/base/table.hpp"
+#include "anesim/compiler/frontend/coreml/import.hpp"
 #include "anesim/compiler/frontend/onnx/import.hpp"
 #include "anesim/driver/commands/option_flags.hpp"
 #include "anesim/isa/units/array_model.hpp"
@@ -69,10 +70,19 @@ class OperatorsCommand : public Command {
  public:
   OperatorsCommand() : Command("operators", "List the ONNX operators that anesim imports") {}
 
+  std::vector<Argument> arguments() override {
+    return {{"--core-ml", &core_ml_, "", "List those of Core ML's ML programs"}};
+  }
+
   int execute() override {
-    write_stdout(join(compiler::supported_operators(), "\n") + '\n');
+    write_stdout(
+        join(core_ml_ ? compiler::core_ml_operators() : compiler::supported_operators(), "\n") +
+        '\n');
     return 0;
   }
+
+ private:
+  bool core_ml_ = false;
 };
 
 }  // namespace

@@ -8,10 +8,10 @@ namespace anesim::commands {
 
 class ModelArguments {
  public:
-  explicit ModelArguments(
-      OptionCommand command,
-      std::string help =
-          "An ONNX file, a layer CSV, a hub folder, a Matrix Market file or a bundled model's name")
+  explicit ModelArguments(OptionCommand command,
+                          std::string help =
+                              "An ONNX or Core ML file, a layer CSV, a hub folder, a Matrix Market "
+                              "file or a bundled model's name")
       : help_(std::move(help)), flags_(command) {}
 
   /// The shared arguments, which point into this object, and then the command's own.

@@ -21,12 +21,17 @@ class RunCommand : public Command {
          json_flag(json_),
          {"--csv", &csv_, "FILE|-",
           "Write a row for each layer, or for each of several targets; with '-', print only those"},
+         {"--max-latency", &max_latency_, "TIME",
+          "Exit with 1 if call_us is above this, such as 5ms"},
          explain_flag(explain_),
          strict_flag(strict_)});
   }
 
   int execute() override {
     if (json_ == "-" && csv_ == "-") refuse("only one of --json and --csv can be '-'");
+    if (!max_latency_.empty())
+      most_us_ =
+          within("--max-latency", [&] { return parse_quantity(max_latency_, Dimension::time); });
     const std::string& subject = shared_.model();
     const bool is_program = is_program_file(subject);
     if (is_program) shared_.refuse_compiler_flags();
@@ -42,7 +47,8 @@ class RunCommand : public Command {
     if (!options.report.empty())
       write_log(LogLevel::info,
                 fmt::format("wrote {}; open it in a browser", printable(options.report)));
-    return show_warnings(finished.result.warnings, strict_);
+    const int status = show_warnings(finished.result.warnings, strict_);
+    return is_too_slow(finished.result) ? 1 : status;
   }
 
  private:
@@ -75,7 +81,20 @@ class RunCommand : public Command {
     if (!stdout_is_taken()) write_stdout(traces::format_targets(results));
     std::vector<std::string> warnings;
     for (const traces::Result& result : results) append_new(warnings, result.warnings);
-    return show_warnings(warnings, strict_);
+    const int status = show_warnings(warnings, strict_);
+    return std::ranges::count_if(
+               results, [&](const traces::Result& result) { return is_too_slow(result); }) > 0
+               ? 1
+               : status;
+  }
+
+  bool is_too_slow(const traces::Result& result) const {
+    if (!most_us_ || result.call_us() <= *most_us_) return false;
+    write_log(
+        LogLevel::error,
+        printable(fmt::format("on {} a call takes {}, which is above --max-latency {}",
+                              result.target.name, format_time(result.call_us()), max_latency_)));
+    return true;
   }
 
   void write_values(const std::vector<Tensor>& outputs) const {
@@ -97,12 +116,15 @@ class RunCommand : public Command {
                       "\n"));
   }
 
-  ModelArguments shared_{OptionCommand::run,
-                         "An ONNX file, a layer CSV, a hub folder, a Matrix Market file, a bundled "
-                         "model's name or a .anep program"};
+  ModelArguments shared_{
+      OptionCommand::run,
+      "An ONNX or Core ML file, a layer CSV, a hub folder, a Matrix Market file, a bundled "
+      "model's name or a .anep program"};
   std::string output_dir_;
   std::string json_;
   std::string csv_;
+  std::string max_latency_;
+  std::optional<double> most_us_;
   bool explain_ = false;
   bool strict_ = false;
 };

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "anesim/base/random.hpp"
+
 namespace anesim::runtime {
 namespace {
 
@@ -40,8 +42,15 @@ class ConjugateGradients final : public Iteration {
 /// An iteration has two products.
 class BiCgStab final : public Iteration {
  public:
-  BiCgStab(SolverMachine& machine, const Vector& r)
-      : machine_(machine), shadow_(r), p_(r), rho_(machine.dot(r, r)) {}
+  /// The usual shadow is the residual itself. After a failure, a random one avoids the same end.
+  BiCgStab(SolverMachine& machine, const Vector& r, int failures)
+      : machine_(machine),
+        shadow_(failures == 0
+                    ? r
+                    : Random(failures).uniform({std::ssize(r)}, -1, 1).to_vector<double>()),
+        p_(r),
+        rho_(machine.dot(shadow_, r)),
+        least_cosine_(failures == 0 ? 0 : 0.7) {}
 
   StepOutcome step(Vector& d, Vector& r) override {
     const Vector v = machine_.multiply(p_);
@@ -52,7 +61,11 @@ class BiCgStab final : public Iteration {
 
     Vector s = r;
     const Vector t = machine_.multiply(s);
-    const double omega = machine_.dot(t, r) / machine_.dot(t, t);
+    double omega = machine_.dot(t, r) / machine_.dot(t, t);
+    // This is Sleijpen and van der Vorst's bound, for a matrix that is nearly skew-symmetric.
+    if (least_cosine_ > 0)
+      omega = std::copysign(
+          std::max(std::abs(omega), least_cosine_ * machine_.norm(r) / machine_.norm(t)), omega);
     if (!std::isfinite(omega) || omega == 0) return diagnose(machine_, s, false);
     machine_.combine(omega, s, 1, d);
     machine_.combine(-omega, t, 1, r);
@@ -68,6 +81,7 @@ class BiCgStab final : public Iteration {
   Vector shadow_;
   Vector p_;
   double rho_;
+  double least_cosine_;
 };
 
 class Jacobi final : public Iteration {
@@ -92,10 +106,11 @@ class Jacobi final : public Iteration {
 
 }  // namespace
 
-std::unique_ptr<Iteration> start_iteration(Method method, SolverMachine& machine, const Vector& r) {
+std::unique_ptr<Iteration> start_iteration(Method method, SolverMachine& machine, const Vector& r,
+                                           int failures) {
   switch (method) {
     case Method::cg: return std::make_unique<ConjugateGradients>(machine, r);
-    case Method::bicgstab: return std::make_unique<BiCgStab>(machine, r);
+    case Method::bicgstab: return std::make_unique<BiCgStab>(machine, r, failures);
     case Method::jacobi: return std::make_unique<Jacobi>(machine);
   }
   throw std::logic_error("a method is out of range");

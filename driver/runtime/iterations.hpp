@@ -24,8 +24,10 @@ class Iteration {
   virtual StepOutcome step(Vector& d, Vector& r) = 0;
 };
 
-/// Starts from d = 0. Jacobi's method needs a diagonal without zeros.
-std::unique_ptr<Iteration> start_iteration(Method method, SolverMachine& machine, const Vector& r);
+/// Starts from d = 0, after so many `failures` of earlier starts. Jacobi's method needs a diagonal
+/// without zeros.
+std::unique_ptr<Iteration> start_iteration(Method method, SolverMachine& machine, const Vector& r,
+                                           int failures);
 
 /// It is 0 where the matrix has no entry.
 Vector diagonal_of(const SparseMatrix& matrix);

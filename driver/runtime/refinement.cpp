@@ -32,6 +32,7 @@ class Refinement {
     double least = machine_.norm(r_);
     for (int misses = 0, poor_rounds = 0; result_.residual > result_.tolerance;) {
       const Ending ending = correct();
+      if (ending != Ending::reduced) ++failures_;
       r_ = machine_.multiply_exactly(x_);
       machine_.combine(1, system_.b, -1, r_);
       ++result_.refinements;
@@ -86,13 +87,13 @@ class Refinement {
     const double start = machine_.norm(r_);
     const double at_start = unscaled_norm(r_) / norm_of_b_;
     const double enough = result_.tolerance / at_start / 2;
-    // The residual of a Krylov method can stay level for about as many steps as there are rows.
-    const int64_t patience = std::clamp<int64_t>(2 * std::ssize(x_), 100, 5000);
+    // The residual of a Krylov method can stay level for several steps for each row.
+    const int64_t patience = std::clamp<int64_t>(10 * std::ssize(x_), 100, 5000);
     Vector r = r_;
     for (double& value : r) value /= start;
     Vector d(r.size());
     Vector best = d;
-    const auto iteration = start_iteration(method_, machine_, r);
+    const auto iteration = start_iteration(method_, machine_, r, failures_);
     Ending ending = Ending::reduced;
     double least = 1;
     double mark = 1;
@@ -126,7 +127,9 @@ class Refinement {
 
   void explain(Ending ending) {
     const std::string_view name = name_of(method_);
-    const std::string_view other = method_ == Method::bicgstab ? "" : "; or try --method bicgstab";
+    const std::string_view other = method_ == Method::bicgstab
+                                       ? "; or the method does not suit it, so try --method jacobi"
+                                       : "; or try --method bicgstab";
     std::string& message = result_.message;
     if (ending == Ending::singular) {
       message =
@@ -156,6 +159,7 @@ class Refinement {
   const ScaledSystem& system_;
   int64_t max_iterations_;
   traces::Solution& result_;
+  int failures_ = 0;
   double norm_of_b_;
   Vector x_;
   Vector r_;  ///< The true residual of `x_`.

@@ -269,7 +269,8 @@ void check_whole(const Spec& spec) {
 std::string Spec::locate(const std::string& name) const {
   std::error_code ignored;
   return fs::is_regular_file(folder / name, ignored) ||
-                 fs::exists(folder / name / "config.json", ignored)
+                 fs::exists(folder / name / "config.json", ignored) ||
+                 fs::exists(folder / name / "Manifest.json", ignored)
              ? (folder / name).string()
              : name;
 }

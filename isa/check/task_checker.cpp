@@ -195,8 +195,8 @@ void check_chunks(const Program& program, const Task& task, const Operand& opera
   if (!operand.staged()) refuse("chunks need a staging slot to be decoded into");
   const WeightFormat format = WeightFormat::parse(operand.format);
   if (format.kind() == WeightFormat::Kind::dense) refuse("a dense kernel has pieces, not chunks");
-  if (!program.target.weights.decoders[format.decoder()])
-    refuse("weights.decoders has no {} to decode {}", name_of(format.decoder()), format.name());
+  if (const auto missing = format.missing_decoder(program.target.weights.decoders))
+    refuse("weights.decoders has no {} to decode {}", name_of(*missing), format.name());
   if (task.form() == Form::conv && operand.dtype != DType::f16 &&
       (operand.dtype != DType::i8 || !format.is_lossless()))
     refuse("{} does not decode to {}", format.name(), name_of(operand.dtype));

@@ -1,10 +1,12 @@
 #include "anesim/isa/formats/codec.hpp"
 
 #include "anesim/isa/formats/affine.hpp"
+#include "anesim/isa/formats/masked_codes.hpp"
 #include "anesim/isa/formats/palette.hpp"
 #include "anesim/isa/formats/plan.hpp"
 #include "anesim/isa/formats/sparse.hpp"
 #include "anesim/isa/formats/tile_arrays.hpp"
+#include "anesim/isa/formats/vector_palette.hpp"
 
 namespace anesim::isa {
 namespace {
@@ -36,6 +38,46 @@ void decode_dense(BitReader& reader, const Tensor& weights) {
   std::ranges::copy(reader.take(weights.size(), bits, "values").bytes(), weights.data());
 }
 
+int code_bits(const WeightFormat::Plan& plan) {
+  return plan.kind == Kind::affine ? plan.affine.bits : plan.palette_bits;
+}
+
+CodedMatrix fit_codes(const WeightFormat::Plan& plan, const Tensor& matrix) {
+  if (plan.palette_vector > 1)
+    refuse("anesim does not fit the vectors of {}; palettise the model with coremltools",
+           plan.name);
+  CodedMatrix coded = plan.kind == Kind::affine ? fit_affine(plan.affine, matrix)
+                                                : fit_palette(plan.palette(), matrix);
+  if (plan.masks_codes()) coded.mask = matrix.cast(DType::boolean).cast(DType::u8);
+  return coded;
+}
+
+std::vector<BitArray> encode_codes(const WeightFormat::Plan& plan, const CodedMatrix& matrix,
+                                   const MatrixTile& tile) {
+  if (plan.palette_vector > 1) return encode_vector_palette(plan.palette(), matrix, tile);
+  auto arrays = plan.kind == Kind::affine ? encode_affine(plan.affine, matrix, tile)
+                                          : encode_palette(plan.palette(), matrix, tile);
+  return plan.masks_codes() ? mask_codes(std::move(arrays), matrix.mask, tile) : arrays;
+}
+
+void decode_codes(const WeightFormat::Plan& plan, BitReader& reader, int64_t first_column,
+                  const Tensor& weights) {
+  if (plan.kind == Kind::affine) return decode_affine(plan.affine, reader, first_column, weights);
+  plan.palette_vector > 1 ? decode_vector_palette(plan.palette(), reader, weights)
+                          : decode_palette(plan.palette(), reader, weights);
+}
+
+EncodedSize size_of_codes(const WeightFormat::Plan& plan, const MatrixTile& tile,
+                          const Pruning& pruning) {
+  if (plan.palette_vector > 1) return vector_palette_size(plan.palette(), tile);
+  const int64_t rows = std::ssize(tile.rows);
+  const EncodedSize plain{plan.kind == Kind::affine
+                              ? affine_bytes(plan.affine, rows, tile.first_column, tile.columns)
+                              : palette_bytes(plan.palette(), tile),
+                          checked_mul(rows, tile.columns)};
+  return plan.masks_codes() ? masked_size(plain, code_bits(plan), pruning.density()) : plain;
+}
+
 }  // namespace
 
 CodedMatrix fit(const WeightFormat& format, const Tensor& matrix) {
@@ -47,8 +89,8 @@ CodedMatrix fit(const WeightFormat& format, const Tensor& matrix) {
   switch (format.kind()) {
     case Kind::dense:
     case Kind::sparse: return {matrix.cast(DType::f16)};
-    case Kind::affine: return fit_affine(format.plan().affine, matrix);
-    case Kind::palette: return fit_palette(format.plan().palette(), matrix);
+    case Kind::affine:
+    case Kind::palette: return fit_codes(format.plan(), matrix);
   }
   unknown_kind();
 }
@@ -76,8 +118,8 @@ std::vector<BitArray> arrays_of_tile(const WeightFormat& format, const CodedMatr
          "a lossless format holds f16 or i8");
   switch (plan.kind) {
     case Kind::dense: return encode_dense(matrix, tile);
-    case Kind::affine: return encode_affine(plan.affine, matrix, tile);
-    case Kind::palette: return encode_palette(plan.palette(), matrix, tile);
+    case Kind::affine:
+    case Kind::palette: return encode_codes(plan, matrix, tile);
     case Kind::sparse:
       return within(plan.name, [&] { return encode_sparse(plan.levels, matrix.codes, tile); });
   }
@@ -102,11 +144,16 @@ void decode_tile(const WeightFormat& format, std::span<const std::byte> bytes, i
     refuse("a tile cannot start at column {}", first_column);
   }
   within(fmt::format("a damaged tile of {}", plan.name), [&] {
+    if (plan.masks_codes()) {
+      return decode_masked(bytes, code_bits(plan), weights, [&](BitReader& plain) {
+        decode_codes(plan, plain, first_column, weights);
+      });
+    }
     BitReader reader(bytes);
     switch (plan.kind) {
       case Kind::dense: decode_dense(reader, weights); break;
-      case Kind::affine: decode_affine(plan.affine, reader, first_column, weights); break;
-      case Kind::palette: decode_palette(plan.palette(), reader, weights); break;
+      case Kind::affine:
+      case Kind::palette: decode_codes(plan, reader, first_column, weights); break;
       case Kind::sparse: decode_sparse(plan.levels, reader, weights); break;
     }
     if (!padded) reader.finish();
@@ -139,8 +186,9 @@ EncodedSize estimate_tile(const WeightFormat& format, int64_t rows, int64_t firs
   const int64_t weights = checked_mul(rows, columns);
   switch (plan.kind) {
     case Kind::dense: return {Bytes(checked_mul(weights, size_of(dtype))), weights};
-    case Kind::affine: return {affine_bytes(plan.affine, rows, first_column, columns), weights};
-    case Kind::palette: return {palette_bytes(plan.palette(), rows, columns), weights};
+    case Kind::affine:
+    case Kind::palette:
+      return size_of_codes(plan, {axis_range(0, rows), first_column, columns}, pruning);
     case Kind::sparse:
       pruning.check();
       return estimate_sparse(plan.levels, rows, first_column, columns, pruning, dtype);
@@ -150,10 +198,9 @@ EncodedSize estimate_tile(const WeightFormat& format, int64_t rows, int64_t firs
 
 EncodedSize estimate_tile(const WeightFormat& format, const MatrixTile& tile,
                           const Pruning& pruning, DType dtype) {
-  const int64_t rows = std::ssize(tile.rows);
-  EncodedSize size = estimate_tile(format, rows, tile.first_column, tile.columns, pruning, dtype);
-  if (format.kind() == Kind::palette) size.bytes = palette_bytes(format.plan().palette(), tile);
-  return size;
+  return format.is_lossless() ? estimate_tile(format, std::ssize(tile.rows), tile.first_column,
+                                              tile.columns, pruning, dtype)
+                              : size_of_codes(format.plan(), tile, pruning);
 }
 
 }  // namespace anesim::isa

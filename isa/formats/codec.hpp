@@ -26,6 +26,7 @@ struct CodedMatrix {
   Tensor scales;   ///< Affine: f32 [rows, blocks of a row]. A block's is rounded to fp16 in use.
   Tensor zeros;    ///< Affine with zero points: u8, shaped as the scales.
   Tensor palette;  ///< Palette: f16, with an entry for each code of each group.
+  Tensor mask;     ///< A mask over codes: u8, which is 0 for a weight that is left out.
 };
 
 /// Finds the scales or the palette for a two-axis `matrix` of any float dtype; a lossless format

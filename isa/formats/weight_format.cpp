@@ -128,25 +128,48 @@ const NamedFormat& find_named(std::string_view name) {
 }
 
 constexpr std::string_view kGroupSuffix = "-group";
+constexpr std::string_view kVectorSuffix = "-vector";
+constexpr std::string_view kMaskPrefix = "mask+";
 
-/// Plans a name such as `lut4-group16`, in which `kGroupSuffix` starts at `suffix`.
-Plan plan_palette_groups(std::string_view text, std::size_t suffix) {
-  const NamedFormat& entry = find_named(text.substr(0, suffix));
-  if (entry.kind != Kind::palette) refuse("only a palette has groups, as in lut4-group16");
-  Plan plan = plan_of(entry, entry.defaults);
-  plan.palette_group = within("the channels of a group", [&] {
-    return parse_integer(text.substr(suffix + kGroupSuffix.size()));
-  });
-  if (plan.palette_group < 1 || plan.palette_group > kMaxAffineBlock)
+Plan plan_name(std::string_view text);
+
+/// Plans a name such as `lut4-group16` or `lut4-group16-vector2`, which ends in `suffix` and a
+/// size.
+Plan plan_palette_suffix(std::string_view text, std::string_view suffix) {
+  const std::size_t start = text.rfind(suffix);
+  Plan plan = plan_name(text.substr(0, start));
+  const bool is_group = suffix == kGroupSuffix;
+  if (plan.kind != Kind::palette || plan.palette_vector > 1 || (is_group && plan.palette_group > 0))
+    refuse("only a palette has groups and vectors, as in lut4-group16 or lut4-group16-vector2");
+  const int64_t size = within(fmt::format("the channels of a {}", suffix.substr(1)),
+                              [&] { return parse_integer(text.substr(start + suffix.size())); });
+  constexpr int64_t kLongestVector = 256;
+  if (is_group && (size < 1 || size > kMaxAffineBlock))
     refuse("a group has from 1 to {} channels", kMaxAffineBlock);
-  plan.name += fmt::format("{}{}", kGroupSuffix, plan.palette_group);
+  if (!is_group && (size < 2 || size > kLongestVector || plan.palette_group % size != 0))
+    refuse("a vector has from 2 to {} channels, and a group is whole vectors", kLongestVector);
+  (is_group ? plan.palette_group : plan.palette_vector) = size;
+  plan.name += fmt::format("{}{}", suffix, size);
+  return plan;
+}
+
+Plan plan_masked(std::string_view codes) {
+  Plan plan = plan_name(codes);
+  if ((plan.kind != Kind::affine && plan.kind != Kind::palette) || plan.has_mask ||
+      plan.palette_vector > 1)
+    refuse("a mask goes over integers or a scalar palette, as in mask+int8 or mask+lut4");
+  plan.name.insert(0, kMaskPrefix);
+  plan.has_mask = true;
   return plan;
 }
 
 Plan plan_name(std::string_view text) {
+  if (text.starts_with(kMaskPrefix)) return plan_masked(text.substr(kMaskPrefix.size()));
   const bool is_named = std::ranges::count(registry().named, text, &NamedFormat::name) > 0;
-  if (const auto suffix = text.find(kGroupSuffix); !is_named && suffix != std::string_view::npos)
-    return plan_palette_groups(text, suffix);
+  for (const std::string_view suffix : {kVectorSuffix, kGroupSuffix}) {
+    if (!is_named && text.find(suffix) != std::string_view::npos)
+      return plan_palette_suffix(text, suffix);
+  }
   const auto open = text.find('(');
   const NamedFormat& entry = find_named(trim(text.substr(0, open)));
   Arguments arguments = entry.defaults;
@@ -219,6 +242,13 @@ Kind WeightFormat::kind() const { return plan_->kind; }
 Decoder WeightFormat::decoder() const {
   expect(kind() != Kind::dense, "dense weights have no decoder");
   return plan_->decoder;
+}
+
+std::optional<Decoder> WeightFormat::missing_decoder(
+    const EnumArray<Decoder, bool>& decoders) const {
+  if (!decoders[decoder()]) return decoder();
+  if (plan_->masks_codes() && !decoders[Decoder::mask]) return Decoder::mask;
+  return std::nullopt;
 }
 
 bool WeightFormat::scans_mask() const { return plan_->has_mask; }

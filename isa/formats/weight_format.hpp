@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,7 +31,8 @@ struct AffineCodes {
 /// A weight is the entry of a table of fp16 values that its code names.
 struct PaletteCodes {
   int bits = 0;
-  int64_t group = 0;  ///< The rows that share a table. With 0, the whole matrix does.
+  int64_t group = 0;   ///< The rows that share a table. With 0, the whole matrix does.
+  int64_t vector = 1;  ///< The rows that share their codes. Each of them has a table of its own.
 };
 
 /// A format that has been parsed, validated and planned. Copies share the plan.
@@ -52,7 +54,9 @@ class WeightFormat {
   bool is_lossless() const { return kind() == Kind::dense || kind() == Kind::sparse; }
   /// For any kind but `dense`.
   Decoder decoder() const;
-  /// Whether a level is a bit mask. The decoder then scans a bit for each weight, zeros included.
+  /// The first decoder that it needs and `decoders` lacks. A mask over codes needs two.
+  std::optional<Decoder> missing_decoder(const EnumArray<Decoder, bool>& decoders) const;
+  /// Whether it has a bit mask. The decoder then scans a bit for each weight, zeros included.
   bool scans_mask() const;
   /// The output channels that share a palette. It is 0 if all do, or if there is no palette.
   int64_t palette_group() const;

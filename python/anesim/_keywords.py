@@ -59,4 +59,5 @@ class Options(TypedDict, total=False):
     method: str | None
     tolerance: float | None
     max_iterations: int | None
+    function: str | None
     # <!-- end -->

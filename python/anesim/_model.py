@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from . import _core, _torch
+from . import _core, _coreml, _torch
 from ._matrix import Coordinates, is_matrix
 from ._optional import is_instance
 from ._tensors import Array
@@ -54,6 +54,8 @@ class Model:
         if is_instance(source, "onnx", "ModelProto"):
             name = name or source.graph.name
             source = source.SerializeToString()
+        if is_instance(source, "coremltools.models", "MLModel"):
+            source = _coreml.zipped(source)
         if isinstance(source, bytes):
             self._onnx = source
             self.core = _core.Model.from_bytes(name or "model", source)
@@ -62,14 +64,12 @@ class Model:
             self.core = self._matrix.load(name or "matrix")
         elif isinstance(source, str | os.PathLike):
             self.core = _core.Model.load(os.fspath(source))
-            if Path(source).is_file():
-                self._path = Path(source).absolute()
-            elif (Path(source) / "config.json").is_file():
-                self._path = Path(source).absolute() / "config.json"
+            files = (Path(source, name).absolute() for name in ("", "Manifest.json", "config.json"))
+            self._path = next((file for file in files if file.is_file()), None)
         else:
             raise TypeError(
-                "a model is a path, a bundled name, an onnx.ModelProto, a torch.nn.Module or a "
-                f"sparse matrix, not {type(source).__name__}"
+                "a model is a path, a bundled name, an onnx.ModelProto, a torch.nn.Module, an "
+                f"MLModel or a sparse matrix, not {type(source).__name__}"
             )
 
     @staticmethod

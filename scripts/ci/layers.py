@@ -14,7 +14,7 @@ ORDER = """
     isa/formats isa/target isa/descriptor isa/units isa/encoding isa/check isa/cost
     compiler/ir
     compiler/frontend compiler/frontend/ops compiler/frontend/onnx compiler/frontend/layer_table
-    compiler/frontend/hub compiler/frontend/matrix_market
+    compiler/frontend/hub compiler/frontend/matrix_market compiler/frontend/coreml
     compiler/transforms compiler/transforms/simplify compiler/transforms/legalize
     compiler/transforms/quantise compiler/transforms/fuse compiler/transforms/weights
     compiler/transforms/autodiff

@@ -193,3 +193,17 @@ def test_a_stored_program_and_verify(matrix_case, normal):
     assert json.loads(stored)["engine_cycles"] == direct.json["engine_cycles"]
     case.call("run", "a.anep", "--input=x=x.npy", "--output-dir=stored")
     assert np.load(case.folder / "stored/output_0.npy").tobytes() == direct.y.tobytes()
+
+
+def test_values_at_the_ends_of_fp16(matrix_case):
+    small = sparse.csr_array(np.full((40, 40), 0.01))
+    np.testing.assert_allclose(matrix_case(small, x=np.full(40, 1000.0)).run().y, 400, rtol=0.001)
+    tiny = matrix_case(stencil(6, 6), x=np.full(36, 1e-5))
+    assert "scale x up" in tiny.run().errors
+    assert tiny.command("verify").status == 1
+
+
+def test_options_for_networks_are_not_ignored(matrix_case):
+    case = matrix_case(stencil(6, 6))
+    for option in ("--activation-format=bf16", "--prune=0.5"):
+        assert option.split("=")[0] in case.run(option).errors

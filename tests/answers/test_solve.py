@@ -54,6 +54,8 @@ def spread(size, seed):
         (stencil(12, 12) * -1e-30, ["--method=cg", "--reorder=rcm"]),
         (spread(144, 1) @ stencil(12, 12) @ spread(144, 1) * 1e20, ["--method=cg"]),
         (spread(144, 1) @ stencil(12, 12, wind=1), ["--weight-format=auto"]),
+        # With the residual as its shadow, BiCGSTAB divides by zero on a skew-symmetric matrix.
+        (sparse.diags_array([-1.0, 1.0], offsets=[-1, 1], shape=(2, 2)), []),
         # Its condition number is 1e5, so rounding it to fp16 leaves no digit of the answer.
         (spread(500, 2) ** 0.01 @ stencil(500) @ spread(500, 2) ** 0.01, ["--method=cg"]),
     ],
@@ -70,6 +72,8 @@ NEUMANN = stencil(6, 6) - sparse.diags_array(stencil(6, 6).sum(axis=1))
     ("matrix", "options", "status", "message"),
     [
         (stencil(6)[:5], [], 2, "not square"),
+        # SciPy's BiCGSTAB breaks down on this skew-symmetric matrix too.
+        (sparse.diags_array([-1.0, 1.0], offsets=[-1, 1], shape=(10, 10)), [], 1, "stagnates"),
         (sparse.diags_array([1.0, 0, 1]), [], 1, "singular: row 2"),
         (NEUMANN, ["--method=cg"], 1, "singular"),
         (NEUMANN, ["--method=bicgstab"], 1, "singular"),

@@ -1,5 +1,5 @@
 # Built in every configuration, so that the targets are compiled and linted without libFuzzer.
-add_library(anesim_fuzz_targets OBJECT hub.cpp main.cpp models.cpp onnx_mutator.cpp programs.cpp sparse.cpp yaml.cpp)
+add_library(anesim_fuzz_targets OBJECT coreml.cpp hub.cpp main.cpp models.cpp onnx_mutator.cpp programs.cpp sparse.cpp yaml.cpp)
 anesim_options(anesim_fuzz_targets)
 anesim_unity(anesim_fuzz_targets)
 target_include_directories(anesim_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR})

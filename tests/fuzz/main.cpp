@@ -95,6 +95,8 @@ constexpr auto kTargets = std::to_array<Target>({{"onnx", onnx_model, mutate_onn
                                                  {"weights", weights_file},
                                                  {"matrix", matrix_market_file},
                                                  {"profile", profile_file},
+                                                 {"coreml", core_ml_model},
+                                                 {"package", core_ml_package},
                                                  {"npy", npy},
                                                  {"units", units}});
 

@@ -20,6 +20,8 @@ void hub_config(std::string_view bytes);
 void safetensors_file(std::string_view bytes);
 void matrix_market_file(std::string_view bytes);
 void profile_file(std::string_view text);
+void core_ml_model(std::string_view bytes);
+void core_ml_package(std::string_view bytes);
 void schedule_file(std::string_view bytes);
 void weights_file(std::string_view bytes);
 

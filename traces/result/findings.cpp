@@ -220,7 +220,7 @@ void add_balance(const Result& result, std::vector<Finding>& findings) {
                         fmt::format("The cores get from {} to {} non-zeros. In a tile, the busiest "
                                     "has {:.2f}x the average.",
                                     least, most, layer.core_imbalance()),
-                        layer.core_imbalance() > 1.5
+                        layer.core_imbalance() > 1.5 && layer.compute_cycles * 4 > layer.cycles()
                             ? "a few long rows keep the other cores waiting; split or spread them"
                             : "",
                         {i}});

@@ -90,8 +90,15 @@ class ProductBuilder {
   std::optional<Tensor> scale_rows() {
     if (!needs_scaling(*matrix_)) return std::nullopt;
     std::vector<double> scales(matrix_->rows());
-    for (const MatrixEntry& entry : matrix_->entries())
+    std::vector<double> sums(matrix_->rows());
+    for (const MatrixEntry& entry : matrix_->entries()) {
       scales[entry.row] = std::max(scales[entry.row], std::abs(entry.value));
+      sums[entry.row] += std::abs(entry.value);
+    }
+    // A long row stays somewhat smaller, which leaves room for its sum.
+    std::ranges::transform(scales, sums, scales.begin(), [](double most, double sum) {
+      return std::clamp(sum / 8, most, 16 * most);
+    });
     if (std::ranges::any_of(
             scales, [](double most) { return most > 0x1p112 || (most > 0 && most < 0x1p-112); }))
       remarks_.warn(
@@ -125,6 +132,18 @@ Shape shape_of_x(const SparseMatrix& matrix, const ImportOptions& options) {
   return given->second.shape();
 }
 
+void warn_of_small_input(const ImportOptions& options, Remarks& remarks) {
+  if (options.inputs.empty()) return;
+  double largest = 0;
+  for (const double value : options.inputs.at("x").to_vector<double>())
+    largest = std::max(largest, std::abs(value));
+  if (largest > 0 && largest < 0x1p-7)
+    remarks.warn(
+        fmt::format("the largest element of x is {:.3g}, and fp16 loses what is below 6.1e-05; "
+                    "scale x up, and y down",
+                    largest));
+}
+
 }  // namespace
 
 const FrontEnd kMatrixMarketFrontEnd{
@@ -136,8 +155,9 @@ LoadedModel model_of_matrix(SparseMatrix matrix) {
   return {.import =
               [shared](const ImportOptions& options, Remarks& remarks) {
                 if (options.trains) refuse("a sparse matrix cannot be trained");
-                return ProductBuilder(shared, remarks)
-                    .build(shape_of_x(*shared, options), options.reorders);
+                const Shape x = shape_of_x(*shared, options);
+                warn_of_small_input(options, remarks);
+                return ProductBuilder(shared, remarks).build(x, options.reorders);
               },
           .interface = {.inputs = {"x"}, .needed_inputs = {"x"}},
           .matrix = shared};

@@ -3,18 +3,6 @@
 #include "anesim/base/limits.hpp"
 
 namespace anesim::compiler {
-namespace {
-
-std::vector<std::string> inputs_behind(const Graph& graph, NodeId id) {
-  const std::vector<bool> reached = graph.dag().ancestors(std::array{id});
-  std::vector<std::string> found;
-  for (const NodeId input : graph.inputs) {
-    if (reached[input]) found.push_back(graph[input].name);
-  }
-  return found;
-}
-
-}  // namespace
 
 NodeId Call::in(std::size_t index) const {
   const std::optional<NodeId> input = index < inputs.size() ? inputs[index] : std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "anesim/compiler/frontend/front_end.hpp"
 #include "anesim/compiler/frontend/onnx/import.hpp"
 #include "anesim/compiler/frontend/ops/axes.hpp"
 #include "anesim/compiler/frontend/ops/convolution.hpp"
@@ -12,13 +13,6 @@
 #include "anesim/compiler/ir/builder.hpp"
 
 namespace anesim::compiler {
-
-/// Asks the importer to start again with these inputs as constants.
-struct NeedsConstants : std::exception {
-  explicit NeedsConstants(std::vector<std::string> names) : inputs(std::move(names)) {}
-
-  std::vector<std::string> inputs;
-};
 
 /// Facts about a model's quantised integers that the IR's types cannot hold.
 struct ModelCodes {

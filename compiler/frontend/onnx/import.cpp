@@ -61,18 +61,11 @@ void refuse_unsupported(const OnnxGraph& graph) {
   std::map<std::string, std::vector<std::string>> found;
   list_unsupported(graph, found);
   if (found.empty()) return;
-  std::vector<std::string> parts;
-  parts.reserve(found.size());
-  for (const auto& [op, nodes] : found) {
-    parts.push_back(
-        fmt::format("{} (node '{}'{})", op, nodes[0],
-                    nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : ""));
-  }
   refuse(
       "unsupported operators: {}. Replace them, or cut the model before them with "
       "onnx.utils.extract_model; "
       "'anesim operators' lists the supported ones",
-      join(parts, ", "));
+      describe_uses(found));
 }
 
 /// The names that a node reads, including those that its subgraphs take from outside.

@@ -10,7 +10,8 @@ Constant unpacked(const Constant& bytes, const Type& type, int bits) {
     Tensor integers(DType::u8, type.shape);
     int64_t position = 0;
     for (std::uint8_t& integer : integers.elements<std::uint8_t>()) {
-      const int field = packed.at(position / 8) >> position % 8 & ((1 << bits) - 1);
+      const int next = position % 8 + bits > 8 ? packed.at(position / 8 + 1) << 8 : 0;
+      const int field = (next | packed.at(position / 8)) >> position % 8 & ((1 << bits) - 1);
       integer = static_cast<std::uint8_t>((field ^ sign) - sign);
       position += bits;
     }

@@ -6,7 +6,7 @@
 namespace anesim::compiler::ops {
 
 /// The integers of `bits` bits that are packed in `bytes`, lowest bits first, as a tensor of
-/// `type`, which is i8 or u8. `bits` divides 8. The bytes are not read until the value is asked
+/// `type`, which is i8 or u8. The bytes are not read until the value is asked
 /// for.
 Constant unpacked(const Constant& bytes, const Type& type, int bits);
 

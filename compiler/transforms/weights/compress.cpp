@@ -41,7 +41,7 @@ class Compressor {
     // The pass `number-formats` rounds such weights, once they are pruned.
     if (choice.number_format()) choice.format = isa::WeightFormat().name();
     choice = applicable_part(product, choice);
-    if (choice.empty() && weight.constant.quantised() == nullptr) return std::nullopt;
+    if (choice.empty() && weight.constant.compressed() == nullptr) return std::nullopt;
 
     // Layers that share a weight go on sharing it.
     const auto [entry, is_new] =
@@ -52,7 +52,7 @@ class Compressor {
       stored =
           std::make_shared<const StoredWeights>(store_weights(graph_, product, choice, target_));
       constant = node.inputs[1];
-      if (stored->coded && (stored->lossy || weight.constant.quantised() != nullptr)) {
+      if (stored->coded && (stored->lossy || weight.constant.compressed() != nullptr)) {
         b.set_origin(weight.name, {});
         constant = b.constant(weight.type, decoded_constant(stored, weight.constant));
       }
@@ -99,6 +99,12 @@ class Compressor {
   }
 
   void explain_skipped(const Node& node) {
+    if (const Node& table = graph_[node.inputs[0]];
+        is_lookup(node.op) && table.constant.compressed() != nullptr) {
+      remarks_.missed("expanded-table", {graph_.label(node)},
+                      {"only the weights of a product stream compressed, so its table is expanded",
+                       "", engine_bytes(table)});
+    }
     if ((node.op != Op::conv && node.op != Op::matmul) || choices_.model.empty()) return;
     if (node.on_host) {
       remarks_.missed("weight-format", {graph_.label(node)},
@@ -124,7 +130,8 @@ class Compressor {
                                stored.coded ? "" : " as stated: the size is an estimate");
       remarks_.applied("weight-format", nodes, {message, "", dense});
     } else if (stored.format.kind() != isa::WeightFormat::Kind::dense) {
-      const bool too_dense = target_.weights.decoders[stored.format.decoder()];
+      const auto missing = stored.format.missing_decoder(target_.weights.decoders);
+      const bool too_dense = !missing;
       remarks_.missed(
           "expanded", nodes,
           {too_dense
@@ -136,7 +143,7 @@ class Compressor {
                      target_.name, format),
            too_dense ? "prune more, or lower weights.mask_min_zeros"
                      : fmt::format("add {} to weights.decoders, or use --target research",
-                                   name_of(stored.format.decoder())),
+                                   name_of(*missing)),
            dense});
     } else if (choice.format == kAutoFormat) {
       remarks_.missed(
@@ -151,6 +158,11 @@ class Compressor {
                                    "hold, so its weight is expanded to fp16",
                                    target_.name, choice.format),
                        "use int8 or int4, or a smaller kernel", dense});
+    } else if (choice.empty()) {
+      remarks_.missed("expanded", nodes,
+                      {"no weight format shares scales or palettes among the same weights as the "
+                       "model does, so its weight is expanded to fp16",
+                       "compress it by output channel, or in blocks of input channels", dense});
     } else if (stored.lossy) {
       remarks_.missed("weight-format", nodes,
                       {"it is pruned but stored dense, which saves nothing",

@@ -34,8 +34,12 @@ NodeId store_matrix(Builder& b, Node node, const WeightChoice& choice, const isa
   const bool is_chosen = !choice.format.empty() && choice.format != kAutoFormat;
   if (!choice.number_format())
     stored.format = isa::WeightFormat::parse(is_chosen ? choice.format : "csr");
-  if (!stored.is_sparse()) return expanded_product(b, node, target, false);
+  if (stored.format.kind() != isa::WeightFormat::Kind::sparse)
+    return expanded_product(b, node, target, false);
   if (target.weights.decoders[stored.format.decoder()]) {
+    if (choice.activations)
+      refuse(
+          "a sparse product multiplies in fp16; --activation-format needs a dense --weight-format");
     node.weights = std::make_shared<const StoredWeights>(std::move(stored));
     return b.append(std::move(node));
   }

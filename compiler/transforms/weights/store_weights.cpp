@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "anesim/compiler/ir/ops.hpp"
+#include "anesim/compiler/transforms/weights/model_format.hpp"
 #include "anesim/isa/cost/cost.hpp"
 #include "anesim/isa/formats/plan.hpp"
 #include "anesim/isa/units/array_model.hpp"
@@ -12,56 +13,6 @@ namespace {
 
 using isa::CodedMatrix;
 using isa::WeightFormat;
-
-/// The affine format that holds the model's own integers and scales. There is one only if the
-/// weights that share a scale are consecutive columns of the weight matrix.
-std::optional<isa::AffineCodes> model_format(const Quantised& form, const WeightLayout& layout) {
-  const Shape& shape = layout.shape;
-  const std::size_t depth = layout.transposed ? shape.size() - 2 : 1;
-  for (std::size_t tap = depth + 1; tap < shape.size() && !layout.transposed; ++tap) {
-    if (form.block[tap] < shape[tap]) return std::nullopt;
-  }
-  const int64_t taps = layout.columns() / shape[depth];
-  return isa::AffineCodes{
-      form.bits, form.block[depth] >= shape[depth] ? 0 : form.block[depth] * taps, !form.symmetric};
-}
-
-/// Formats with zero points store unsigned integers, so signed ones are raised by half their range.
-Tensor to_unsigned(const Tensor& integers, int bits) {
-  if (integers.dtype() == DType::u8) return integers.dense();
-  Tensor raised(DType::u8, integers.shape());
-  std::ranges::transform(
-      integers.dense().elements<std::int8_t>(), raised.elements<std::uint8_t>().begin(),
-      [&](int integer) { return static_cast<std::uint8_t>(integer + (1 << (bits - 1))); });
-  return raised;
-}
-
-/// The model's own integers as a matrix, with its scales and zero points repeated for each row.
-CodedMatrix model_matrix(const Quantised& form, const WeightLayout& layout) {
-  const int64_t rank = std::ssize(layout.shape);
-  const auto for_each_row = [&](const Constant& values) {
-    Tensor each = values.value();
-    for (int64_t axis = 0; axis < (layout.transposed ? rank : 1); ++axis) {
-      if (layout.transposed && axis == rank - 2) continue;
-      Shape split = each.shape();
-      split.insert(split.begin() + axis + 1, 1);
-      Shape repeated = split;
-      repeated[axis + 1] = std::min(form.block[axis], layout.shape[axis]);
-      Shape merged = each.shape();
-      merged[axis] *= repeated[axis + 1];
-      each =
-          each.reshape(split).expand(repeated).reshape(merged).slice(axis, 0, layout.shape[axis]);
-    }
-    return layout.to_matrix(each).dense();
-  };
-  CodedMatrix matrix{layout.to_matrix(form.codes.value()).dense(),
-                     for_each_row(form.scale).cast(DType::f32)};
-  if (!form.symmetric) {
-    matrix.codes = to_unsigned(matrix.codes, form.bits);
-    matrix.zeros = to_unsigned(for_each_row(form.zero), form.bits);
-  }
-  return matrix;
-}
 
 using Values = std::function<Tensor()>;
 
@@ -93,12 +44,13 @@ Values rounded_values(const Values& values, const WeightFormat& format,
 
 bool can_stream(const StoredWeights& weights, const isa::Target& target) {
   if (weights.format.kind() == WeightFormat::Kind::dense) return false;
-  const isa::Decoder decoder = weights.format.decoder();
   // Half a weight is added because pruning half of an odd number of weights zeroes just under half.
   const double zeros =
       1 - weights.density + 0.5 / static_cast<double>(element_count(weights.layout.shape));
-  return target.weights.decoders[decoder] &&
-         (decoder != isa::Decoder::mask || zeros >= target.weights.mask_min_zeros);
+  const bool is_masked =
+      weights.format.decoder() == isa::Decoder::mask || weights.format.plan().masks_codes();
+  return !weights.format.missing_decoder(target.weights.decoders) &&
+         (!is_masked || zeros >= target.weights.mask_min_zeros);
 }
 
 /// Fills in `size` and `streamed`. The tiles are not known yet, so the size assumes usual ones.
@@ -169,18 +121,12 @@ StoredWeights store_weights(const Graph& graph, const Node& product, const Weigh
   const bool pruned = stored.density < 1;
   const bool automatic = choice.format == kAutoFormat;
 
-  const Quantised* form = weight.constant.quantised();
-  const auto affine = form != nullptr ? model_format(*form, stored.layout) : std::nullopt;
   Values values = [constant = weight.constant, layout = stored.layout] {
     return layout.to_matrix(constant.value());
   };
   std::optional<StoredWeights> as_in_model;
-  if (affine) {
-    StoredWeights kept{.layout = stored.layout, .format = WeightFormat::of(*affine)};
-    if (weight.constant.has_value())
-      kept.coded = [source = *form, layout = stored.layout] {
-        return model_matrix(source, layout);
-      };
+  if (auto own = stored_as_in_model(weight.constant, stored.layout)) {
+    StoredWeights& kept = *own;
     estimate_size(kept, nullptr, target);
     if (!pruned && choice.format.empty()) return kept;
     // Decoding rounds the scaled values, and a lossless format must store exactly those values.
@@ -202,7 +148,7 @@ StoredWeights store_weights(const Graph& graph, const Node& product, const Weigh
   std::optional<CodedMatrix> matrix;
   if (stored.coded && (automatic || stored.is_sparse())) {
     matrix = stored.coded();
-    stored.density = density_of(matrix->codes);
+    stored.density = density_of(stored.format.plan().masks_codes() ? matrix->mask : matrix->codes);
   }
   estimate_size(stored, matrix ? &*matrix : nullptr, target);
   if (!automatic) return stored;
