@@ -4,6 +4,7 @@
 
 #include "anesim/base/file.hpp"
 #include "anesim/compiler/ir/builder.hpp"
+#include "anesim/driver/parts.hpp"
 #include "anesim/driver/steps.hpp"
 #include "anesim/isa/check/checker.hpp"
 #include "anesim/isa/encoding/binary.hpp"
@@ -51,6 +52,8 @@ Run run(const Model& model, const Options& options) {
   if (!options.wants_values() || only_shapes)
     return simulate(compile_graph(model, std::move(imported), options, false).program, std::nullopt,
                     options);
+  if (runs_in_parts(imported.graph)) return run_in_parts(model, imported, options);
+  refuse_stand_ins(imported.graph);
   std::vector<Tensor> inputs = input_values(imported.graph, options);
   return simulate(compile_graph(model, std::move(imported), options, true).program,
                   std::move(inputs), options);

@@ -112,6 +112,10 @@ struct Options {
 
   std::string function;  ///< Of a Core ML model that has several.
 
+  std::vector<std::string> outputs;           ///< The tensors at which an ONNX model is cut.
+  std::map<std::string, std::string> opaque;  ///< The time of each operator that is only timed.
+  int64_t size_bound = 0;  ///< On each size that depends on values. With 0, each has its own.
+
   bool wants_values() const { return values || !inputs.empty() || random.has_value(); }
 };
 

@@ -85,7 +85,7 @@ std::string format_target(const TargetCheck& target) {
 Check check(const Model& model, const Options& options, std::vector<std::string> targets) {
   const std::vector<std::string_view> bundled = bundled_names("targets");
   if (targets.empty()) targets.assign(bundled.begin(), bundled.end());
-  const Imported imported = import_model(model, options);
+  const Imported imported = import_model(model, options, true);
   Check report{{},
                model.is_core_ml() ? model.core_ml_limits(options.function)
                                   : warnings_of(model, imported.graph)};

@@ -39,6 +39,7 @@ class Model {
   /// It is null unless the model is a sparse matrix.
   const SparseMatrix* matrix() const { return loaded_.matrix.get(); }
 
+  bool is_onnx() const { return loaded_.weights.read != nullptr; }
   bool is_core_ml() const { return loaded_.core_ml_limits != nullptr; }
   /// For a Core ML model: what Core ML itself would keep off the engine in that function.
   std::vector<std::string> core_ml_limits(const std::string& function) const {

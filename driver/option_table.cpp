@@ -395,6 +395,21 @@ std::vector<OptionRow> make_option_table() {
        .form = "NAME",
        .help = "Take this function of a Core ML package, and not its default one",
        .commands = {run, compile, check, verify, formats}},
+      {.name = "outputs",
+       .member = &Options::outputs,
+       .form = "TENSOR,...",
+       .help = "Cut an ONNX model at these tensors, which become its outputs",
+       .commands = one_program},
+      {.name = "opaque",
+       .member = &Options::opaque,
+       .form = "OP=TIME",
+       .help = "Give an ONNX operator this time on the host, and no values",
+       .commands = {run, compile, check, formats}},
+      {.name = "size_bound",
+       .member = &Options::size_bound,
+       .form = "N",
+       .help = "Time each size or number of turns that depends on values at no more than this",
+       .commands = {run, compile, check, formats}},
   };
 }
 

@@ -11,6 +11,7 @@
 #include "anesim/driver/option_table.hpp"
 #include "anesim/driver/settings.hpp"
 #include "anesim/driver/training_graph.hpp"
+#include "anesim/driver/unrolled_time.hpp"
 #include "anesim/driver/zero_counter.hpp"
 #include "anesim/isa/units/array_model.hpp"
 #include "anesim/traces/report/report.hpp"
@@ -109,10 +110,29 @@ bool only_times_int8(const Options& options) {
   return activation_format_of(options) == NumberFormat::int8;
 }
 
-Imported import_model(const Model& model, const Options& options) {
+compiler::ImportOptions import_options(const Options& options) {
   compiler::ImportOptions how{options.dims,   options.shapes,          options.inputs,
                               options.random, !options.states.empty(), only_times_int8(options)};
   how.function = options.function;
+  how.outputs = options.outputs;
+  how.size_bound = options.size_bound;
+  for (const auto& entry : options.opaque) {
+    how.opaque[entry.first] = within("--opaque " + entry.first, [&] {
+      constexpr double kHour = 3600e6;
+      const double time = parse_quantity(entry.second, Dimension::time);
+      if (!(time >= 0 && time <= kHour))
+        refuse("a time is from 0 to an hour, not {}", entry.second);
+      return time;
+    });
+  }
+  return how;
+}
+
+Imported import_model(const Model& model, const Options& options, bool tolerates_unknown) {
+  compiler::ImportOptions how = import_options(options);
+  how.tolerates_unknown = tolerates_unknown;
+  if ((!how.outputs.empty() || !how.opaque.empty()) && !model.is_onnx())
+    refuse("--outputs and --opaque apply to an ONNX model, and {} is none", model.name());
   if (!options.function.empty() && !model.is_core_ml())
     refuse("--function applies to a Core ML model, and {} is none", model.name());
   how.reorders = compiler::wants_reordering(options.reorder);
@@ -215,6 +235,7 @@ compiler::Compilation compile_graph(const Model& model, Imported imported, const
         trim((read.*row.contents).value_or("")).empty())
       imported.remarks.warn(fmt::format("{} changed nothing: its file is empty", row.flag()));
   }
+  remark_on_unrolling(imported, target);
   std::vector<isa::Setting> settings = echoed_options(read, imported.graph);
   compiler::Compilation compilation = within(model.name(), [&] {
     return compiler::compile(std::move(imported.graph), target, how, std::move(imported.remarks));

@@ -13,7 +13,10 @@ struct Imported {
 /// Whether the options ask to time the model as if it were quantised, which gives no values.
 bool only_times_int8(const Options& options);
 
-Imported import_model(const Model& model, const Options& options);
+compiler::ImportOptions import_options(const Options& options);
+
+/// If it `tolerates_unknown`, an operator that is not supported is opaque, and takes no time.
+Imported import_model(const Model& model, const Options& options, bool tolerates_unknown = false);
 
 /// The `given` text, or else the file's if there is a path.
 std::optional<std::string> text_of(const std::string& path,

@@ -1,6 +1,7 @@
 #include "anesim/driver/verify.hpp"
 
 #include "anesim/compiler/emit/host_call.hpp"
+#include "anesim/driver/parts.hpp"
 #include "anesim/driver/samples.hpp"
 #include "anesim/driver/settings.hpp"
 #include "anesim/driver/steps.hpp"
@@ -24,6 +25,7 @@ void list_seeded(const compiler::Graph& graph, const Options& options, verify::R
 verify::Report verify_once(const Model& model, const Options& options, const VerifyOptions& how,
                            verify::Backend& backend, bool diagnoses) {
   const Imported imported = import_model(model, options);
+  refuse_stand_ins(imported.graph);
   const std::vector<Tensor> inputs = input_values(imported.graph, options);
   compiler::Compilation compilation = compile_graph(model, imported, options, true);
   if (how.tamper) how.tamper(compilation.program);

@@ -37,7 +37,7 @@ int64_t host_operations(const Graph& graph, const Node& node) {
     return checked_mul(node.size(), element_count(node.attrs.list("kernel")));
   if (node.op == Op::top_k)
     return visited * static_cast<int64_t>(std::ceil(std::log2(node.attrs.integer("count") + 1)));
-  return std::max(visited, macs_of(graph, node));
+  return std::max(visited, work_of(graph, node));
 }
 
 }  // namespace
@@ -45,6 +45,7 @@ int64_t host_operations(const Graph& graph, const Node& node) {
 isa::HostCall make_host_call(const Graph& graph, const Node& node,
                              std::vector<isa::Binding> bindings) {
   isa::HostCall call{host_code(graph, node), host_operations(graph, node)};
+  if (node.op == Op::opaque) call.stated_nanoseconds = node.attrs.integer("nanoseconds", -1);
   for (std::size_t i = 0; i < bindings.size(); ++i) {
     const bool input = i < node.inputs.size();
     call.bytes +=

@@ -44,6 +44,15 @@ struct ImportOptions {
   bool reorders = false;
 
   std::string function;  ///< Of a Core ML model. If it is empty, the default one is imported.
+
+  // The rest are for ONNX models.
+  std::vector<std::string> outputs;      ///< If there are any, the model is cut at these tensors.
+  std::map<std::string, double> opaque;  ///< The microseconds of each operator that is only timed.
+  bool tolerates_unknown = false;        ///< Whether any unknown operator is opaque, at no cost.
+  int64_t size_bound = 0;  ///< On each size that depends on values. With 0, each has its own.
+  /// If it is set, the import is for values. It gives the next part of the model that can be
+  /// compiled once these tensors are known.
+  const std::map<std::string, Tensor>* computed = nullptr;
 };
 
 struct ModelFile {

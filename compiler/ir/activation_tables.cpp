@@ -157,7 +157,7 @@ Mode mode_of(UnaryFn fn) {
     case log_sigmoid:
       return Mode::table;
     case tan: case asin: case acos: case atan: case sinh: case cosh: case asinh: case acosh: case atanh:
-    case is_nan: case is_inf:
+    case is_nan: case is_inf: case log1p: case expm1:
       break;
   }
   // clang-format on

@@ -49,6 +49,8 @@ double Unary::operator()(double x) const {
     case UnaryFn::rsqrt: return 1 / std::sqrt(x);
     case UnaryFn::sin: return std::sin(x);
     case UnaryFn::cos: return std::cos(x);
+    case UnaryFn::log1p: return std::log1p(x);
+    case UnaryFn::expm1: return std::expm1(x);
     case UnaryFn::tan: return std::tan(x);
     case UnaryFn::asin: return std::asin(x);
     case UnaryFn::acos: return std::acos(x);

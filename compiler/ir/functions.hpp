@@ -10,14 +10,16 @@ enum class UnaryFn : std::uint8_t {
   identity, relu, clip, leaky_relu, abs, neg, sign, floor, ceil, round, square,
   sigmoid, tanh, gelu, gelu_tanh, silu, mish, softplus, elu, celu, hard_sigmoid, hard_swish, erf,
   exp, log, reciprocal, sqrt, rsqrt, sin, cos,
-  tan, asin, acos, atan, sinh, cosh, asinh, acosh, atanh, is_nan, is_inf, log_sigmoid
+  tan, asin, acos, atan, sinh, cosh, asinh, acosh, atanh, is_nan, is_inf, log_sigmoid,
+  log1p, expm1
 };
 constexpr auto enum_names(UnaryFn /*tag*/) {
   return names(
     "identity", "relu", "clip", "leaky_relu", "abs", "neg", "sign", "floor", "ceil", "round", "square",
     "sigmoid", "tanh", "gelu", "gelu_tanh", "silu", "mish", "softplus", "elu", "celu", "hard_sigmoid", "hard_swish", "erf",
     "exp", "log", "reciprocal", "sqrt", "rsqrt", "sin", "cos",
-    "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh", "is_nan", "is_inf", "log_sigmoid");
+    "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh", "is_nan", "is_inf", "log_sigmoid",
+    "log1p", "expm1");
 }
 
 enum class BinaryFn : std::uint8_t {
@@ -52,6 +54,7 @@ constexpr UnaryClass class_of(UnaryFn fn) {
     case celu: case hard_sigmoid: case hard_swish: case erf: case log_sigmoid:
       return UnaryClass::curve;
     case tan: case asin: case acos: case atan: case sinh: case cosh: case asinh: case acosh: case atanh:
+    case log1p: case expm1:
       return UnaryClass::host_only;
     case is_nan: case is_inf:
       return UnaryClass::predicate;

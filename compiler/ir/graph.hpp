@@ -136,6 +136,9 @@ struct Source {
   /// Layers run in the order of their turns. A backward pass has many, so that it frees memory as
   /// it goes.
   int64_t turn = 0;
+  /// It is set for a node that needs values while compiling. It is then the bound on the size that
+  /// depends on them, or 0 if none does. In a graph for values, it is the size that was found.
+  std::optional<int64_t> size;
 };
 
 struct Output {

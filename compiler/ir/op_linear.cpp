@@ -287,6 +287,18 @@ Tensor eval::pool(const Node& node, Tensors in) {
              : result.cast(is_float(in[0].dtype()) ? DType::f32 : DType::i64);
 }
 
+int64_t work_of(const Graph& graph, const Node& node) {
+  if (node.op == Op::opaque) return node.attrs.integer("operations", 0);
+  if (node.op == Op::recurrent)
+    return checked_mul(graph[node.inputs[0]].size(), node.shape().back());
+  if (node.op == Op::sample)
+    return checked_mul(node.size(), int64_t{1} << (graph[node.inputs[0]].rank() - 2));
+  if (node.op != Op::roi_pool) return macs_of(graph, node);
+  // Where the samples follow each region's size, it is timed for two along each axis of a bin.
+  const int64_t samples = std::max<int64_t>(node.attrs.integer("samples"), 2);
+  return checked_mul(node.size(), 4 * samples * samples);
+}
+
 int64_t macs_of(const Graph& graph, const Node& node) {
   if (node.op == Op::matmul) return checked_mul(node.size(), graph[node.inputs[0]].shape().back());
   if (node.op == Op::sparse_product)

@@ -18,7 +18,7 @@ enum class Op : std::uint8_t {
   conv, matmul, pool, unary, binary, select, reduce, softmax, layer_norm, rms_norm,
   cast, reshape, transpose, slice, concat, expand, pad,
   gather, gather_elements, gather_nd, scatter_nd, dynamic_slice, top_k, cumsum, resample,
-  quantise, dequantise, windows, update, sparse_product
+  quantise, dequantise, windows, update, sparse_product, recurrent, sample, roi_pool, opaque
 };
 // clang-format on
 
@@ -70,6 +70,9 @@ InferFunction gather, gather_elements, gather_nd, scatter_nd, dynamic_slice;  //
 InferFunction quantise, dequantise;                                           // op_quantisation.cpp
 InferFunction update;                                                         // op_update.cpp
 InferFunction sparse_product;                                                 // op_sparse.cpp
+InferFunction recurrent;                                                      // op_recurrent.cpp
+InferFunction sample, roi_pool;                                               // op_sampling.cpp
+InferFunction opaque;                                                         // op_opaque.cpp
 }  // namespace infer
 
 namespace eval {
@@ -79,7 +82,7 @@ EvaluateFunction reduce, softmax, norm, top_k, cumsum, resample;
 EvaluateFunction constant, reshape, transpose, slice, concat, expand, pad, windows;
 EvaluateFunction gather, gather_elements, gather_nd, scatter_nd, dynamic_slice;
 EvaluateFunction quantise, dequantise;
-EvaluateFunction update, sparse_product;
+EvaluateFunction update, sparse_product, recurrent, sample, roi_pool, opaque;
 }  // namespace eval
 
 /// The files transforms/autodiff/gradients_*.cpp define these.
@@ -147,6 +150,10 @@ constexpr OpTraits op_row(Op op) {
     case Op::dequantise:      return {"dequantise",      3, 3, quantisation, rewritten, "block bits", infer::dequantise, eval::dequantise};
     case Op::update:          return {"update",          1, 4, other,        none,      "fn momentum", infer::update, eval::update};
     case Op::sparse_product:  return {"sparse_product",  1, 1, other,        native,    "", infer::sparse_product, eval::sparse_product};
+    case Op::recurrent:       return {"recurrent",       5, 6, other,        none,      "cell reverse clip output_gate peepholes couples resets_after f f_alpha f_beta g g_alpha g_beta h h_alpha h_beta", infer::recurrent, eval::recurrent};
+    case Op::sample:          return {"sample",          2, 3, other,        none,      "filter edge units", infer::sample, eval::sample};
+    case Op::roi_pool:        return {"roi_pool",        3, 3, other,        none,      "mode bins samples scale half_pixel", infer::roi_pool, eval::roi_pool};
+    case Op::opaque:          return {"opaque",       1, kAny, other,        none,      "dtype shape operations nanoseconds", infer::opaque, eval::opaque};
   }
   // clang-format on
   return {};

@@ -12,6 +12,10 @@ Type infer_type(const Graph& graph, const Node& node);
 /// Every other operator has none.
 int64_t macs_of(const Graph& graph, const Node& node);
 
+/// Those, or the operations of an operator that only the host runs and that does more than one for
+/// each element.
+int64_t work_of(const Graph& graph, const Node& node);
+
 /// The geometry that convolutions and pools share, with an entry for each spatial axis.
 struct WindowAttrs {
   WindowAttrs(const Node& node, Shape kernel_shape);

@@ -14,4 +14,4 @@ validation.operators: 0
 validation.median_error: 0.090
 validation.p90_error: 0.260
 validation.layer_kinds: [attention, conv, depthwise, elementwise, layer_norm, matmul, matvec, pool, reduce, softmax, transpose]
-validation.fingerprint: f842330f37f0e1a8c
+validation.fingerprint: fb37baf5845ac0278

@@ -14,4 +14,4 @@ validation.operators: 0
 validation.median_error: 0.119
 validation.p90_error: 0.411
 validation.layer_kinds: [attention, conv, depthwise, elementwise, layer_norm, matmul, matvec, pool, reduce, softmax, transpose]
-validation.fingerprint: f8e8065f9688b3316
+validation.fingerprint: f0a4ba21bcc0de68a

@@ -13,4 +13,4 @@ validation.operators: 0
 validation.median_error: 0.091
 validation.p90_error: 0.242
 validation.layer_kinds: [conv, depthwise, elementwise, int8, layer_norm, matvec, sparse]
-validation.fingerprint: f90c3771c8b59e512
+validation.fingerprint: f20aee919b71324f9

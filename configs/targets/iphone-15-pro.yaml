@@ -14,4 +14,4 @@ validation.operators: 0
 validation.median_error: 0.182
 validation.p90_error: 0.333
 validation.layer_kinds: [attention, conv, depthwise, elementwise, int8, layer_norm, matmul, matvec, reduce, softmax, sparse]
-validation.fingerprint: fdc2a9e2a19a5a38e
+validation.fingerprint: fa9b44752595284ea

@@ -10,4 +10,4 @@ validation.operators: 37
 validation.median_error: 0.112
 validation.p90_error: 0.410
 validation.layer_kinds: [attention, conv, depthwise, elementwise, layer_norm, matmul, matvec, pool, reduce, softmax, transpose]
-validation.fingerprint: f22d219c863fa9f1a
+validation.fingerprint: f7feabffc097410d2

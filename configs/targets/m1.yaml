@@ -10,4 +10,4 @@ validation.operators: 5
 validation.median_error: 0.112
 validation.p90_error: 0.351
 validation.layer_kinds: [attention, conv, depthwise, elementwise, layer_norm, matmul, matvec, pool, reduce, softmax, transpose]
-validation.fingerprint: f0564062b1b5e9237
+validation.fingerprint: fcd86716ddebc0e31

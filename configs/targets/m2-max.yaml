@@ -12,4 +12,4 @@ validation.operators: 13
 validation.median_error: 0.112
 validation.p90_error: 0.351
 validation.layer_kinds: [attention, conv, depthwise, elementwise, layer_norm, matmul, matvec, pool, reduce, softmax, transpose]
-validation.fingerprint: fae82930ae18d123c
+validation.fingerprint: f53e893381e88713c

@@ -13,4 +13,4 @@ validation.operators: 14
 validation.median_error: 0.163
 validation.p90_error: 0.437
 validation.layer_kinds: [attention, conv, depthwise, elementwise, layer_norm, matmul, matvec, pool, reduce, softmax, transpose]
-validation.fingerprint: fe511f89a8ad31342
+validation.fingerprint: fb3d20abe0594a5c9

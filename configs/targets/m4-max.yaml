@@ -13,4 +13,4 @@ validation.operators: 15
 validation.median_error: 0.112
 validation.p90_error: 0.351
 validation.layer_kinds: [attention, conv, depthwise, elementwise, int8, layer_norm, matmul, matvec, reduce, softmax, sparse]
-validation.fingerprint: f83aa04e5da21944d
+validation.fingerprint: f26e445538043ae03

@@ -13,4 +13,4 @@ validation.operators: 15
 validation.median_error: 0.134
 validation.p90_error: 0.351
 validation.layer_kinds: [attention, conv, depthwise, elementwise, int8, layer_norm, matmul, matvec, reduce, softmax, sparse]
-validation.fingerprint: f477ebf131015fe6c
+validation.fingerprint: f78587f5e830503b1

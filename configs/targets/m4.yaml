@@ -13,4 +13,4 @@ validation.operators: 70
 validation.median_error: 0.112
 validation.p90_error: 0.351
 validation.layer_kinds: [attention, conv, depthwise, elementwise, int8, layer_norm, matmul, matvec, reduce, softmax, sparse]
-validation.fingerprint: f2f4315eb80df2bf7
+validation.fingerprint: f9cb00ffd42640967

@@ -18,4 +18,4 @@ validation.operators: 108
 validation.median_error: 0.112
 validation.p90_error: 0.351
 validation.layer_kinds: [attention, conv, elementwise, layer_norm, matmul, matvec, reduce, softmax, sparse]
-validation.fingerprint: f0db0566374ca478c
+validation.fingerprint: ffd454ea2b5e13a98

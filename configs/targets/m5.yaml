@@ -13,4 +13,4 @@ validation.operators: 25
 validation.median_error: 0.112
 validation.p90_error: 0.351
 validation.layer_kinds: [attention, conv, elementwise, layer_norm, matmul, matvec, reduce, softmax, sparse]
-validation.fingerprint: fa8f79f89287eec7c
+validation.fingerprint: f869185a0e4c223b2

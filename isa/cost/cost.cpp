@@ -305,6 +305,7 @@ double dispatch_microseconds(const Target& target) {
 }
 
 double host_microseconds(const HostCall& call, const Target& target) {
+  if (call.stated_nanoseconds >= 0) return static_cast<double>(call.stated_nanoseconds) / 1000;
   const double seconds = std::max(static_cast<double>(call.operations) / target.host.operation_rate,
                                   call.bytes.real() / target.host.bandwidth);
   return target.host.operator_overhead + seconds * 1e6;

@@ -71,6 +71,7 @@ struct HostCall {
   Bytes bytes;
   std::vector<Binding> inputs;
   std::vector<Binding> outputs;
+  int64_t stated_nanoseconds = -1;  ///< Unless it is negative, it is the call's whole time.
 };
 
 /// The size of a sparse weight is `estimated` when the model has no values for it.

@@ -297,6 +297,8 @@ void fields(Row& row, HostCall& r) {
   row("bytes", r.bytes, "Bytes read and written, for the host's time.");
   row.list("input", r.inputs, "What the call reads.");
   row.list("output", r.outputs, "What it writes.");
+  if (row.is_before(5)) return;
+  row("stated_nanoseconds", r.stated_nanoseconds, kI48, "Unless it is negative, the call's whole time.");
 }
 
 void fields(Row& row, std::string& r) {

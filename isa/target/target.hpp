@@ -17,11 +17,12 @@ namespace anesim::isa {
 /// Operations that some engine families cannot run.
 // clang-format off
 enum class Feature : std::uint8_t {
-  conv3d, top_k, dynamic_slice, product_reduction, scatter, gather, resize, reflect_pad, sin_cos
+  conv3d, top_k, dynamic_slice, product_reduction, scatter, gather, resize, reflect_pad, sin_cos,
+  recurrent
 };
 constexpr auto enum_names(Feature /*tag*/) {
   return names("conv3d", "top_k", "dynamic_slice", "product_reduction", "scatter", "gather", "resize",
-               "reflect_pad", "sin_cos");
+               "reflect_pad", "sin_cos", "recurrent");
 }
 // clang-format on
 

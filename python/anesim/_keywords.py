@@ -60,4 +60,7 @@ class Options(TypedDict, total=False):
     tolerance: float | None
     max_iterations: int | None
     function: str | None
+    outputs: str | Sequence[str] | None
+    opaque: Mapping[str, str] | None
+    size_bound: int | None
     # <!-- end -->

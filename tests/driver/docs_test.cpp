@@ -29,8 +29,7 @@ TEST(Docs, ReferenceTablesAreCurrent) {
   expect_generated("docs/reference/targets.md", "keys", isa::target_reference());
   expect_generated("docs/reference/descriptors.md", "opcodes", isa::opcode_reference());
   expect_generated("docs/reference/descriptors.md", "fields", isa::field_reference());
-  expect_generated("docs/reference/operators.md", "operators",
-                   join(compiler::supported_operators(), ", ") + '\n');
+  expect_generated("docs/reference/operators.md", "operators", compiler::operator_reference());
   expect_generated("docs/reference/operators.md", "envelope",
                    compiler::envelope_reference(isa::load_target("m1")));
   expect_generated("docs/reference/command-line.md", "options", option_reference());

@@ -13,14 +13,24 @@ namespace fs = std::filesystem;
 
 /// The cases that may differ, by the start of their names. docs/design/accuracy.md gives the
 /// reasons.
-constexpr std::array kEffectsOfHalf{
-    "softmax_large_number", "logsoftmax_large_number",  // 10000 to 10003 are one fp16.
+constexpr std::array kDifferences{
+    // ONNX has since changed what the indices count in, and anesim follows the newer case.
+    "maxunpool_export_with_output_shape",
+    "softmax_large_number",
+    "logsoftmax_large_number",  // 10000 to 10003 are one fp16.
+    "bernoulli_expanded",
+    "bernoulli_double_expanded",
+    "bernoulli_seed_expanded",  // They are random.
 };
 
 /// The same, for cases that only later versions of ONNX have.
 constexpr std::array kLaterDifferences{
+    "maxunpool_export_with_output_shape",  // The later case passes.
     // The expansion takes exp(60), which is beyond fp16.
     "reduce_log_sum_exp_do_not_keepdims_example_expanded",
+    // A sum is beyond fp16, a loss is below it, and the engine has no NaN.
+    "reduce_log_sum_exp_float16_large_sum_expanded", "sce_small_loss_float",
+    "logcumsumexp_special_values",
     // The case counts taps that hang over the padding. ONNX Runtime does not, and nor does anesim.
     "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"};
 
@@ -102,7 +112,7 @@ TEST(OnnxNodeTests, PassOrAreRefusedClearly) {
         return contains(verdict.detail, cause);
       })) << verdict.detail;
     } else if (other == nullptr || std::ranges::none_of(kLaterDifferences, begins_name)) {
-      EXPECT_EQ(verdict.kind == "differs", std::ranges::any_of(kEffectsOfHalf, begins_name))
+      EXPECT_EQ(verdict.kind == "differs", std::ranges::any_of(kDifferences, begins_name))
           << verdict.detail;
     }
   }

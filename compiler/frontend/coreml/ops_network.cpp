@@ -104,15 +104,35 @@ NodeId normalise_l2(Call& call) {
   return call.b.with_scalar(BinaryFn::mul, y, 1 / std::sqrt(count));
 }
 
-ops::Activation activation_of(const Call& call, const char* parameter, const char* absent) {
-  using enum UnaryFn;
-  const auto function = call.choice<Unary>(parameter, absent,
-                                           {{"sigmoid", {sigmoid}},
-                                            {"tanh", {tanh}},
-                                            {"relu", {relu}},
-                                            {"linear", {identity}},
-                                            {"sigmoid_hard", {hard_sigmoid, 0.2F, 0.5F}}});
-  return [function](Builder& b, NodeId x) { return b.unary(function, x); };
+ops::CellActivation activation_of(const Call& call, const char* parameter, const char* absent) {
+  return call.choice<ops::CellActivation>(parameter, absent,
+                                          {{"sigmoid", {"sigmoid"}},
+                                           {"tanh", {"tanh"}},
+                                           {"relu", {"relu"}},
+                                           {"linear", {"identity"}},
+                                           {"sigmoid_hard", {"hard_sigmoid", 0.2, 0.5}}});
+}
+
+NodeId resample_image(Call& call) {
+  const auto edge = call.choice<std::string>(
+      "padding_mode", "constant",
+      {{"constant", "zeros"}, {"border", "border"}, {"reflection", "reflection"}});
+  if (edge == "zeros" && call.real("padding_value", 0) != 0)
+    refuse("a padding value other than 0 is not supported");
+  // Each mode is a gain and an offset to coordinates from -1 to 1, or is in pixels.
+  const int mode = call.choice<int>(
+      "coordinates_mode", "unnormalized",
+      {{"unnormalized", 0}, {"normalized_minus_one_to_one", 1}, {"normalized_zero_to_one", 2}});
+  NodeId grid = call.in("coordinates");
+  if (mode == 2)
+    grid = call.b.with_scalar(BinaryFn::sub, call.b.with_scalar(BinaryFn::mul, grid, 2), 1);
+  const char* units = call.flag("align_corners") ? "corners" : "centres";
+  return call.b.add(
+      Op::sample, {call.in(), grid},
+      {{"filter", call.choice<std::string>("sampling_mode", "bilinear",
+                                           {{"bilinear", "linear"}, {"nearest", "nearest"}})},
+       {"edge", edge},
+       {"units", mode == 0 ? "pixels" : units}});
 }
 
 Outputs recurrent_layer(Call& call, ops::Cell cell) {
@@ -134,11 +154,13 @@ Outputs recurrent_layer(Call& call, ops::Cell cell) {
         {call.in(), call.in("weight_ih" + back), call.in("weight_hh" + back),
          call.optional_in("bias" + back), first("initial_h"),
          first(is_lstm ? "initial_c" : "initial_h"), call.optional_in("peephole" + back)},
-        {cell, direction == 1 || side == 1,
-         is_lstm ? activation_of(call, "recurrent_activation", "sigmoid")
-                 : activation_of(call, "activation", "tanh"),
-         activation_of(call, "cell_activation", "tanh"), activation_of(call, "activation", "tanh"),
-         call.has("clip") ? std::optional(call.single("clip")) : std::nullopt},
+        {cell,
+         direction == 1 || side == 1,
+         {is_lstm ? activation_of(call, "recurrent_activation", "sigmoid")
+                  : activation_of(call, "activation", "tanh"),
+          activation_of(call, "cell_activation", "tanh"),
+          activation_of(call, "activation", "tanh")},
+         call.real("clip", 0)},
         call.macs);
     parts[0].push_back(call.flag("output_sequence") ? result.sequence
                                                     : b.unsqueeze(result.hidden, 0));
@@ -241,6 +263,7 @@ void add_network_operators(OperatorTable& table) {
                                        c.macs);
   });
   add_one(table, "linear", [](Call& c) { return linear(c, c.in()); });
+  add_one(table, "resample", resample_image);
   add_one(table, "inner_product", inner_product);
   add_one(table, "matmul", [](Call& c) {
     const auto operand = [&](const std::string& name) {

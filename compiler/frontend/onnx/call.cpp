@@ -5,6 +5,26 @@
 namespace anesim::compiler {
 
 NodeId Call::in(std::size_t index) const {
+  const NodeId id = tensor_or_sequence(index);
+  if (is_sequence(id))
+    refuse("its input '{}' is a sequence, and must be a tensor", node.inputs[index]);
+  return id;
+}
+
+const OnnxGraph& Call::subgraph(const std::string& name) const {
+  if (!node.graphs.contains(name)) refuse("it lacks its {}", name);
+  return *node.graphs.at(name);
+}
+
+std::vector<double> Call::reals(const std::string& name) const {
+  if (!node.tensors.contains(name)) return {};
+  const OnnxTensor& list = node.tensors.at(name);
+  if (list.type.shape.size() != 1 || list.type.shape[0] > kLongestList)
+    refuse("its {} must be a short list", name);
+  return list.value.value().to_vector<double>();
+}
+
+NodeId Call::tensor_or_sequence(std::size_t index) const {
   const std::optional<NodeId> input = index < inputs.size() ? inputs[index] : std::nullopt;
   if (!input) refuse("its input number {} is missing", index + 1);
   return *input;
@@ -17,10 +37,8 @@ std::vector<NodeId> Call::all_inputs() const {
 }
 
 bool Call::can_be_constant(std::size_t index) const {
-  return b.is_constant(in(index)) ||
-         std::ranges::all_of(inputs_behind(b.graph(), in(index)), [&](auto& name) {
-           return options.inputs.contains(name) || b.graph().initial.contains(name);
-         });
+  return b.is_constant(in(index)) || options.computed != nullptr ||
+         (!is_computed(in(index)) && has_given_inputs(in(index)));
 }
 
 Tensor Call::value(std::size_t index) const {
@@ -31,12 +49,18 @@ Tensor Call::value(std::size_t index) const {
       refuse("its input '{}' decides a shape or an axis, and has {} elements; the limit is {}",
              node.inputs[index], input.size(), kLongestList);
     }
-    if (input.constant.is_known()) return input.constant.value();
+    if (input.constant.is_known() || is_on_host) return input.constant.value();
     refuse(
         "its input '{}' decides a shape or an axis, and the model has no values for it; use a "
         "model that has them",
         node.inputs[index]);
   }
+  if (const auto found = run_time_value(in(index))) {
+    if (!is_float(found->dtype()))
+      has_found(std::max(size.value_or(0), std::ranges::max(found->to_vector<int64_t>())));
+    return *found;
+  }
+  if (is_computed(in(index)) && input.size() <= kLongestList) return value_at_bound(in(index));
   std::vector<std::string> behind = inputs_behind(b.graph(), in(index));
   if (can_be_constant(index)) throw NeedsConstants(behind);
   for (std::string& name : behind) name = fmt::format("--input {}=FILE", name);

@@ -20,6 +20,29 @@ struct ModelCodes {
   bool missing = false;       ///< Whether the model leaves out quantised weights.
 };
 
+using Outputs = std::vector<NodeId>;
+
+/// A sequence of tensors is no node, and has a negative id.
+constexpr bool is_sequence(NodeId id) { return id < 0; }
+
+/// What operators with subgraphs or sequences need from the importer.
+class ImportContext {
+ public:
+  ImportContext() = default;
+  ImportContext(const ImportContext&) = delete;
+  ImportContext& operator=(const ImportContext&) = delete;
+  virtual ~ImportContext() = default;
+
+  virtual Outputs add_subgraph(const OnnxGraph& graph, const Outputs& arguments, int64_t& macs) = 0;
+  /// The node's inputs, and what its subgraphs take from outside.
+  virtual Outputs values_read(const OnnxNode& node) = 0;
+  virtual NodeId add_sequence(Outputs items) = 0;
+  virtual const Outputs& sequence(NodeId id) const = 0;
+};
+
+/// Leaves a node to a later part of the model, since it needs values that this part computes.
+struct NeedsValues : std::exception {};
+
 struct Call {
   Builder& b;
   const OnnxNode& node;
@@ -27,13 +50,26 @@ struct Call {
   int64_t opset;
   const ImportOptions& options;
   ModelCodes& codes;
+  ImportContext& context;
   std::vector<std::optional<NodeId>> inputs;
   std::optional<Shape> declared_shape;  ///< Of the first output, where the model gives it.
   int64_t macs = 0;
   std::map<NodeId, NodeId> updates;  ///< The next value of each state that the node has added.
+  std::string explanation;           ///< It becomes a remark.
+  std::string warning;
+  bool is_on_host = false;  ///< Whether it is inside a condition or a loop that is being folded.
+
+  // These record how the node depends on values, as it asks for them.
+  mutable std::optional<int64_t> size;  ///< See `Source::size`.
+  mutable bool is_bound_assumed = false;
+  mutable bool reads_values = false;
 
   bool has(std::size_t index) const { return index < inputs.size() && inputs[index].has_value(); }
   NodeId in(std::size_t index = 0) const;
+  NodeId tensor_or_sequence(std::size_t index) const;
+  const OnnxGraph& subgraph(const std::string& name) const;
+  /// An attribute that is a list of floats. It is empty if it is absent.
+  std::vector<double> reals(const std::string& name) const;
   std::vector<NodeId> all_inputs() const;
   bool wants(std::size_t output) const {
     return output < node.outputs.size() && !node.outputs[output].empty();
@@ -52,6 +88,25 @@ struct Call {
   Tensor value(std::size_t index) const;
   Shape ints(std::size_t index) const { return value(index).to_vector<int64_t>(); }
   int64_t integer(std::size_t index) const;
+
+  // run_time_values.cpp defines the functions from here to `stand_ins`.
+
+  /// Whether the value comes from the network's own arithmetic, and not just from its inputs.
+  bool is_computed(NodeId id) const;
+  bool has_given_inputs(NodeId id) const;
+  /// It gives nothing for a value that is not constant, unless the import is for values.
+  std::optional<Tensor> run_time_value(NodeId id) const;
+  /// A condition or a count. It gives nothing if that depends on values.
+  std::optional<int64_t> decision(NodeId id) const;
+  Tensor value_at_bound(NodeId id) const;
+  /// The size at which the node is timed. `most` is the greatest that it can have, if that is
+  /// known.
+  int64_t bound(std::optional<int64_t> most) const;
+  void has_found(int64_t count) const {
+    if (reads_values) size = count;
+  }
+  /// Outputs that have a cost on the host and no values.
+  Outputs stand_ins(Outputs read, const std::vector<Type>& types, Attr cost) const;
 
   /// Many lists were attributes in early opsets and are inputs in later ones.
   std::optional<Shape> list(std::string_view attribute, std::size_t index) const;
@@ -89,11 +144,21 @@ ops::SamplingOptions sampling_options(const Call& call);
 NodeId convolution(Call& call, NodeId x, NodeId weight);
 NodeId product(Call& call, NodeId left, NodeId right);
 
-using Outputs = std::vector<NodeId>;
 using OperatorTable = std::map<std::string, std::function<Outputs(Call&)>>;
 
 void add_attention_operators(OperatorTable& table);
 void add_einsum_operator(OperatorTable& table);
+void add_control_operators(OperatorTable& table);
+void add_fused_attention_operators(OperatorTable& table);
+void add_host_operators(OperatorTable& table);
+void add_language_operators(OperatorTable& table);
+void add_loss_operators(OperatorTable& table);
+void add_qonnx_operators(OperatorTable& table);
+void add_recurrent_operators(OperatorTable& table);
+void add_selection_operators(OperatorTable& table);
+void add_sequence_operators(OperatorTable& table);
+void add_signal_operators(OperatorTable& table);
+void add_vision_operators(OperatorTable& table);
 void add_index_operators(OperatorTable& table);
 void add_linear_operators(OperatorTable& table);
 void add_math_operators(OperatorTable& table);
@@ -102,7 +167,8 @@ void add_reduce_operators(OperatorTable& table);
 void add_resize_operators(OperatorTable& table);
 void add_shape_operators(OperatorTable& table);
 
-/// Call this last, because its operators wrap the float ones.
+/// Call these last, because their operators wrap others.
+void add_fused_operators(OperatorTable& table);
 void add_quantised_operators(OperatorTable& table);
 
 }  // namespace anesim::compiler

@@ -45,6 +45,8 @@ void read_attribute(const onnx::AttributeProto& proto, TensorReader& tensors, On
     node.tensors[name] = {{DType::f32, floats.shape()}, Constant(floats)};
   } else if (proto.ints_size() > 0 || proto.type() == Proto::INTS) {
     node.attrs.set({name, Shape(proto.ints().begin(), proto.ints().end())});
+  } else if (proto.strings_size() > 0) {
+    node.attrs.set({name, join(proto.strings(), ",")});
   } else if (proto.has_f() || proto.type() == Proto::FLOAT) {
     node.attrs.set({name, double{proto.f()}});
   } else if (proto.has_i() || proto.type() == Proto::INT) {

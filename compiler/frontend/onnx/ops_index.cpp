@@ -36,7 +36,9 @@ Outputs slice(Call& call) {
       ops::resolve_axes(call.list("axes", 3).value_or(axis_range(0, count)), b.rank(x));
   if (const auto lengths = dynamic_lengths(call, axes))
     return {ops::dynamic_slice(b, x, axes, call.in(1), call.in(2), *lengths)};
-  const Shape starts = call.list("starts", 1).value_or(Shape{});
+  Shape starts = call.list("starts", 1).value_or(Shape{});
+  // A slice whose start depends on values is longest if it starts at 0.
+  if (call.has(1) && !call.can_be_constant(1)) std::ranges::fill(starts, 0);
   const Shape ends = call.list("ends", 2).value_or(Shape{});
   const Shape steps = call.has(4) ? call.ints(4) : Shape(axes.size(), 1);
   if (starts.size() != axes.size() || ends.size() != axes.size() || steps.size() != axes.size())
@@ -64,8 +66,9 @@ Outputs gather(Call& call) { return {ops::gather(call.b, call.in(0), call.in(1),
 
 ops::ScatterInputs scatter_inputs(const Call& call) {
   const std::string reduction = call.attrs.word("reduction", "none");
-  if (std::ranges::count(names("none", "add", "mul", "max", "min"), reduction) == 0)
+  if (std::ranges::count(names("none", "add", "mul", "max", "min", "mean"), reduction) == 0)
     refuse("the reduction '{}' is not supported", reduction);
+  if (reduction == "mean") return {call.in(0), call.in(1), call.in(2), BinaryFn::add, true};
   return {call.in(0), call.in(1), call.in(2),
           reduction == "none" ? std::nullopt : std::optional(parse_enum<BinaryFn>(reduction))};
 }

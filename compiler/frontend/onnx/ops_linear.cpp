@@ -86,7 +86,11 @@ void add_linear_operators(OperatorTable& table) {
   for (const auto& [name, fn] :
        {std::pair("MaxPool", ReduceFn::max), std::pair("AveragePool", ReduceFn::mean)}) {
     table[name] = [fn = fn](Call& call) {
-      return Outputs{ops::pool(call.b, fn, call.in(), pool_options(call))};
+      Outputs outputs{ops::pool(call.b, fn, call.in(), pool_options(call))};
+      if (fn == ReduceFn::max && call.wants(1))
+        outputs.push_back(ops::max_pool_indices(call.b, call.in(), pool_options(call),
+                                                call.flag("storage_order")));
+      return outputs;
     };
     table[std::string("Global") + name] = [fn = fn](Call& call) {
       return Outputs{ops::global_pool(call.b, fn, call.in())};

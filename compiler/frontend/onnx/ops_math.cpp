@@ -67,6 +67,7 @@ void add_unary_operators(OperatorTable& table) {
   using enum UnaryFn;
   // clang-format off
   const std::initializer_list<std::pair<const char*, UnaryFn>> plain{
+      {"Expm1", expm1}, {"Log1p", log1p},
       {"Abs", abs}, {"Acos", acos}, {"Acosh", acosh}, {"Asin", asin}, {"Asinh", asinh}, {"Atan", atan},
       {"Atanh", atanh}, {"Ceil", ceil}, {"Cos", cos}, {"Cosh", cosh}, {"Erf", erf}, {"Exp", exp},
       {"Floor", floor}, {"HardSwish", hard_swish}, {"IsNaN", is_nan}, {"Log", log}, {"Mish", mish},
@@ -149,7 +150,6 @@ void add_math_operators(OperatorTable& table) {
   };
   table["IsInf"] = is_inf;
   table["Dropout"] = dropout;
-  table["Identity"] = [](Call& call) { return Outputs{call.in()}; };
   table["Not"] = [](Call& call) { return Outputs{ops::logical_not(call.b, call.in())}; };
   table["Where"] = [](Call& call) {
     return Outputs{call.b.select(call.in(0), call.in(1), call.in(2))};

@@ -34,11 +34,11 @@ Outputs top_k(Call& call) {
   return {values, indices};
 }
 
-Outputs cumsum(Call& call) {
-  return {ops::cumulative_sum(call.b, call.in(),
-                              {.axis = ops::resolve_axis(call.integer(1), call.b.rank(call.in())),
-                               .exclusive = call.flag("exclusive"),
-                               .reverse = call.flag("reverse")})};
+template <auto Build>
+Outputs cumulative(Call& call) {
+  const int64_t axis =
+      call.has(1) ? ops::resolve_axis(call.integer(1), call.b.rank(call.in())) : call.axis(0);
+  return {Build(call.b, call.in(), {axis, call.flag("exclusive"), call.flag("reverse")})};
 }
 
 }  // namespace
@@ -56,7 +56,9 @@ void add_reduce_operators(OperatorTable& table) {
   table["ArgMax"] = [](Call& call) { return arg(call, ReduceFn::arg_max); };
   table["ArgMin"] = [](Call& call) { return arg(call, ReduceFn::arg_min); };
   table["TopK"] = top_k;
-  table["CumSum"] = cumsum;
+  table["CumSum"] = cumulative<ops::cumulative_sum>;
+  table["CumProd"] = cumulative<ops::cumulative_product>;
+  table["LogCumSumExp"] = cumulative<ops::cumulative_log_sum_exp>;
 }
 
 }  // namespace anesim::compiler

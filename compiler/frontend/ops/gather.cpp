@@ -41,6 +41,13 @@ std::vector<IndexRun> index_runs(const Shape& indices, int64_t stride) {
   return runs;
 }
 
+/// The start that every item of the batch has, if it is known.
+std::optional<int64_t> affordable_starts(const Builder& b, NodeId starts) {
+  const auto all = b[starts].constant.is_known() ? affordable_indices(b[starts]) : std::nullopt;
+  if (!all || std::ranges::min(*all) != std::ranges::max(*all)) return std::nullopt;
+  return all->front();
+}
+
 }  // namespace
 
 NodeId gather(Builder& b, NodeId x, NodeId indices, int64_t axis) {
@@ -84,7 +91,45 @@ std::optional<NodeId> take_by_slices(Builder& b, NodeId x, int64_t axis, Shape i
 NodeId scatter_nd(Builder& b, const ScatterInputs& inputs) {
   Attrs attrs;
   if (inputs.combine) attrs.set({"fn", std::string(name_of(*inputs.combine))});
-  return b.add(Op::scatter_nd, {inputs.data, inputs.indices, inputs.updates}, attrs);
+  const NodeId result = b.add(Op::scatter_nd, {inputs.data, inputs.indices, inputs.updates}, attrs);
+  if (!inputs.averages) return result;
+  const auto ones = [&](NodeId like) {
+    return b.expand(b.scalar(1, b.dtype(like)), b.shape(like));
+  };
+  const NodeId terms =
+      b.add(Op::scatter_nd, {ones(inputs.data), inputs.indices, ones(inputs.updates)}, attrs);
+  if (is_float(b.dtype(result))) return b.binary(BinaryFn::div, result, terms);
+  // An integer mean is rounded down.
+  return b.binary(BinaryFn::div,
+                  b.binary(BinaryFn::sub, result, b.binary(BinaryFn::mod, result, terms)), terms);
+}
+
+NodeId write_rows(Builder& b, NodeId cache, NodeId rows, NodeId starts, const RowOptions& options) {
+  const int64_t axis = options.axis;
+  Shape shape = b.shape(cache);
+  const int64_t size = shape[axis];
+  if (b.rank(rows) == b.rank(cache)) shape[axis] = b.shape(rows)[axis];
+  if (axis == 0 || shape != b.shape(rows) || shape[axis] > size || b[starts].size() == 0)
+    refuse("{} rows do not fit a {} cache", format_shape(b.shape(rows)),
+           format_shape(b.shape(cache)));
+  const int64_t count = shape[axis];
+  if (const auto known = affordable_starts(b, starts);
+      known && *known >= 0 && *known <= size - count) {
+    const int64_t end = *known + count;
+    return b.concat({b.slice(cache, axis, 0, *known), rows, b.slice(cache, axis, end, size - end)},
+                    axis);
+  }
+  const int64_t rank = axis + 1;
+  shape.resize(rank);
+  NodeId row = b.binary(BinaryFn::add, along_axis(b, b.cast(starts, DType::i64), 0, rank),
+                        iota(b, count, axis, rank));
+  if (options.wraps) row = b.with_scalar(BinaryFn::mod, row, static_cast<double>(size));
+  std::vector<NodeId> coordinates;
+  coordinates.reserve(rank);
+  for (int64_t i = 0; i < rank; ++i)
+    coordinates.push_back(
+        b.unsqueeze(b.expand(i == axis ? row : iota(b, shape[i], i, rank), shape), rank));
+  return scatter_nd(b, {cache, b.concat(coordinates, rank), rows});
 }
 
 NodeId scatter_elements(Builder& b, ScatterInputs inputs, int64_t axis) {

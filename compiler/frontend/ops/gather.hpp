@@ -22,6 +22,7 @@ struct ScatterInputs {
   NodeId updates = 0;
   /// Combines an update with the element that is there. Without it, the update replaces it.
   std::optional<BinaryFn> combine;
+  bool averages = false;  ///< Whether each sum is then divided by its number of terms.
 };
 
 /// The last axis of the indices holds the leading coordinates of each update.
@@ -29,5 +30,14 @@ NodeId scatter_nd(Builder& b, const ScatterInputs& inputs);
 
 /// Each update has one index, which is its coordinate along `axis`. It keeps its other coordinates.
 NodeId scatter_elements(Builder& b, ScatterInputs inputs, int64_t axis);
+
+struct RowOptions {
+  int64_t axis = 1;
+  bool wraps = false;  ///< Whether rows past the end go on at the start.
+};
+
+/// Writes `rows` over consecutive indices of an axis. `starts` has the first index for each item of
+/// the batch, or one for all.
+NodeId write_rows(Builder& b, NodeId cache, NodeId rows, NodeId starts, const RowOptions& options);
 
 }  // namespace anesim::compiler::ops

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <string>
 
+#include "anesim/compiler/frontend/ops/axes.hpp"
 #include "anesim/compiler/frontend/ops/reductions.hpp"
+#include "anesim/compiler/frontend/ops/sampling.hpp"
 
 namespace anesim::compiler::ops {
 namespace {
@@ -50,6 +52,24 @@ NodeId pool(Builder& b, ReduceFn fn, NodeId x, const PoolOptions& options) {
   attrs.set({"kernel", window.kernel});
   if (options.count_padding && counted != no_pads) attrs.set({"counted", counted});
   return b.add(Op::pool, {x}, attrs);
+}
+
+NodeId max_pool_indices(Builder& b, NodeId x, const PoolOptions& options, bool by_columns) {
+  const Shape shape = b.shape(x);
+  const Shape input = spatial_sizes(shape);
+  WindowAttrs window = padded_window(shape, options.window_size, options.window);
+  if (options.ceil_mode) pad_for_ceil_mode(window, input);
+  const NodeId taps =
+      window_taps(b, is_float(b.dtype(x)) ? x : b.cast(x, DType::f32), window, -HUGE_VAL);
+  const int64_t last = b.rank(taps) - 1;
+  const NodeId best = b.reduce(ReduceFn::arg_max, taps, {last});
+  const NodeId positions = b.expand(tap_positions(b, input, window, by_columns), b.shape(taps));
+  const NodeId pixel =
+      drop_axes(b, b.add(Op::gather_elements, {positions, best}, {{"axis", last}}), {last});
+  const NodeId plane = b.reshape(iota(b, shape[0] * shape[1], 0, 1),
+                                 joined({shape[0], shape[1]}, Shape(input.size(), 1)));
+  return b.binary(BinaryFn::add, pixel,
+                  b.with_scalar(BinaryFn::mul, plane, static_cast<double>(element_count(input))));
 }
 
 NodeId global_pool(Builder& b, ReduceFn fn, NodeId x) {

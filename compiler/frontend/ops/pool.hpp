@@ -18,6 +18,10 @@ struct PoolOptions {
 /// `fn` is `max` or `mean`.
 NodeId pool(Builder& b, ReduceFn fn, NodeId x, const PoolOptions& options);
 
+/// Where in the flattened `x` each maximum of a pool lies. With `by_columns`, the spatial axes
+/// count in reverse order.
+NodeId max_pool_indices(Builder& b, NodeId x, const PoolOptions& options, bool by_columns);
+
 /// Reduces all the spatial axes, which stay with size 1.
 NodeId global_pool(Builder& b, ReduceFn fn, NodeId x);
 

@@ -1,33 +1,42 @@
-// Recurrent cells, unrolled into products. The input is projected for all steps at once.
+// Recurrent cells. The input is projected for all steps at once, in one product.
 #pragma once
 
 #include "anesim/compiler/ir/builder.hpp"
 
 namespace anesim::compiler::ops {
 
-enum class Cell : std::uint8_t { rnn, lstm };
+enum class Cell : std::uint8_t { rnn, gru, lstm };
+constexpr auto enum_names(Cell /*tag*/) { return names("rnn", "gru", "lstm"); }
 
-using Activation = std::function<NodeId(Builder&, NodeId)>;
+/// A unary function's name, or `affine`, `scaled_tanh`, `softsign` or `thresholded_relu`.
+struct CellActivation {
+  std::string name;
+  double alpha = 0;
+  double beta = 0;
+};
 
-/// The weights have a block of H rows for each gate. An LSTM's gates are input, forget, output and
-/// cell, in that order.
+/// The weights have a block of H rows for each gate, in the order that `infer::recurrent` gives.
 struct RecurrentInputs {
   NodeId x = 0;               ///< [steps, batch, inputs]
   NodeId input_weights = 0;   ///< [gates * H, inputs]
   NodeId hidden_weights = 0;  ///< [gates * H, H]
   std::optional<NodeId> bias;
-  NodeId hidden = 0;                ///< [batch, H], before the first step.
-  NodeId cell = 0;                  ///< The same for an LSTM's cell.
-  std::optional<NodeId> peepholes;  ///< [3 * H], for an LSTM's first three gates.
+  std::optional<NodeId> hidden;       ///< [batch, H], before the first step. The default is 0.
+  std::optional<NodeId> cell;         ///< The same for an LSTM's cell.
+  std::optional<NodeId> peepholes;    ///< [3 * H], for an LSTM's first three gates.
+  std::optional<NodeId> hidden_bias;  ///< It is added to the product with the hidden state.
+  std::optional<NodeId> lengths;      ///< How many steps each item of the batch has.
 };
 
 struct RecurrentOptions {
   Cell cell = Cell::rnn;
   bool reverse = false;
-  Activation gate;            ///< It is an RNN's only activation.
-  Activation candidate;       ///< Of what an LSTM adds to its cell.
-  Activation output;          ///< Of an LSTM's cell, on its way out.
-  std::optional<float> clip;  ///< A bound on what goes into a gate.
+  /// Of the gates, of the candidate and of an LSTM's cell. A cell has as many as it needs.
+  std::vector<CellActivation> activations;
+  double clip = 0;                    ///< If it is positive, it bounds what goes into a gate.
+  bool output_before_forget = false;  ///< The order of an LSTM's middle gates.
+  bool couples = false;               ///< Whether an LSTM forgets as much as it lets in.
+  bool resets_after = false;  ///< Whether a GRU resets after its product, as PyTorch's does.
 };
 
 struct RecurrentResult {

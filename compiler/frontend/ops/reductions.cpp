@@ -100,4 +100,40 @@ NodeId cumulative_sum(Builder& b, NodeId x, const CumulativeSumOptions& options)
   return options.reverse ? b.flip(x, axis) : x;
 }
 
+namespace {
+
+/// Each round combines an element with the one that is twice as far before it as in the last round.
+NodeId doubling_scan(Builder& b, NodeId x, const CumulativeSumOptions& options, double neutral,
+                     const std::function<NodeId(NodeId, NodeId)>& combine) {
+  const int64_t axis = options.axis;
+  const int64_t size = b.shape(x)[axis];
+  const auto shifted = [&](NodeId y, int64_t by) {
+    Shape pads(2 * b.rank(y));
+    pads[axis] = by;
+    return b.slice(b.pad(y, pads, b.scalar(neutral, b.dtype(y))), axis, 0, size);
+  };
+  if (options.reverse) x = b.flip(x, axis);
+  if (options.exclusive) x = shifted(x, 1);
+  for (int64_t by = 1; by < size; by *= 2) x = combine(x, shifted(x, by));
+  return options.reverse ? b.flip(x, axis) : x;
+}
+
+}  // namespace
+
+NodeId cumulative_product(Builder& b, NodeId x, const CumulativeSumOptions& options) {
+  return doubling_scan(b, x, options, 1,
+                       [&](NodeId p, NodeId q) { return b.binary(BinaryFn::mul, p, q); });
+}
+
+NodeId cumulative_log_sum_exp(Builder& b, NodeId x, const CumulativeSumOptions& options) {
+  using enum BinaryFn;
+  return doubling_scan(b, x, options, -HUGE_VAL, [&](NodeId p, NodeId q) {
+    const NodeId high = b.binary(max, p, q);
+    // The difference of two equal infinities would not be 0.
+    const NodeId gap = b.select(b.binary(equal, p, q), b.scalar(0, b.dtype(p)),
+                                b.binary(sub, b.binary(min, p, q), high));
+    return b.binary(add, high, b.unary(UnaryFn::softplus, gap));
+  });
+}
+
 }  // namespace anesim::compiler::ops

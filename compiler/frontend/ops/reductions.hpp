@@ -54,5 +54,7 @@ struct CumulativeSumOptions {
 };
 
 NodeId cumulative_sum(Builder& b, NodeId x, const CumulativeSumOptions& options);
+NodeId cumulative_product(Builder& b, NodeId x, const CumulativeSumOptions& options);
+NodeId cumulative_log_sum_exp(Builder& b, NodeId x, const CumulativeSumOptions& options);
 
 }  // namespace anesim::compiler::ops

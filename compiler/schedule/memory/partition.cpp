@@ -14,7 +14,8 @@ class Partitioner {
         schedule_(schedule),
         remarks_(remarks),
         uses_(network.buffers.size()),
-        decided_(network.buffers.size()) {
+        decided_(network.buffers.size()),
+        sram_sizes_(network.buffers.size()) {
     for (int group = 0; group < std::ssize(schedule.groups); ++group) {
       for (const int index : schedule.groups[group].layers) {
         const Layer& layer = network.layers[index];
@@ -55,9 +56,13 @@ class Partitioner {
   }
 
  private:
-  Bytes total_size(const std::vector<int>& buffers) const {
+  Bytes total_size(const std::vector<int>& buffers) {
     Bytes size;
-    for (const int buffer : buffers) size += network_.sram_size(buffer);
+    for (const int buffer : buffers) {
+      std::optional<Bytes>& own = sram_sizes_[buffer];
+      if (!own) own = network_.sram_size(buffer);
+      size += *own;
+    }
     return size;
   }
 
@@ -213,6 +218,8 @@ class Partitioner {
   /// For each buffer, the groups that could use it in SRAM, in order.
   std::vector<std::vector<int>> uses_;
   std::vector<bool> decided_;  ///< For each buffer, whether its placement has been considered.
+  /// A long sequence keeps many buffers live, and each group sums their sizes.
+  std::vector<std::optional<Bytes>> sram_sizes_;
   std::vector<Bytes> pinned_bytes_;  ///< For each group, the SRAM that pinned tensors take.
   std::vector<int> live_;  ///< The resident buffers of this partition that are still to be read.
   int64_t partition_ = 0;

@@ -84,6 +84,8 @@ NodeId derivative(const Backward& at, const Unary& function) {
     case rsqrt: return at.times(y, of_square(y, -0.5, 0));
     case sin: return b.unary(cos, x);
     case cos: return at.affine(b.unary(sin, x), -1);
+    case log1p: return b.unary(reciprocal, b.with_scalar(BinaryFn::add, x, 1));
+    case expm1: return b.unary(exp, x);
     case tan: return of_square(y, 1, 1);
     case asin: return b.unary(rsqrt, of_square(x, -1, 1));
     case acos: return at.affine(b.unary(rsqrt, of_square(x, -1, 1)), -1);

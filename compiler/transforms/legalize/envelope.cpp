@@ -3,6 +3,7 @@
 #include "anesim/base/table.hpp"
 #include "anesim/compiler/ir/activation_tables.hpp"
 #include "anesim/compiler/ir/ops.hpp"
+#include "anesim/compiler/ir/recurrent.hpp"
 #include "anesim/compiler/transforms/layers.hpp"
 #include "anesim/compiler/transforms/legalize/decompose.hpp"
 
@@ -26,6 +27,7 @@ bool has_descriptor(Feature feature) {
     case Feature::top_k:
     case Feature::dynamic_slice:
     case Feature::product_reduction:
+    case Feature::recurrent:
     case Feature::scatter: return false;
   }
   throw std::logic_error("a feature is out of range");
@@ -154,6 +156,16 @@ bool is_element_gather(const Builder& /*b*/, const Node& node, const Envelope& /
   return node.op == Op::gather_elements || node.op == Op::gather_nd;
 }
 
+std::string recurrent_reason(const NamedEnvelope& t) {
+  return is_gated(Feature::recurrent, t.envelope) ? gate_reason<Feature::recurrent>(t)
+                                                  : "a descriptor holds one step";
+}
+
+std::optional<NodeId> unroll_unless_gated(Builder& b, const Node& node, const Envelope& envelope) {
+  if (is_gated(Feature::recurrent, envelope)) return std::nullopt;
+  return unroll_recurrent(b, node);
+}
+
 bool is_host_operator(const Builder& /*b*/, const Node& node, const Envelope& /*envelope*/) {
   return !engine_has(node.op);
 }
@@ -162,6 +174,12 @@ bool is_host_operator(const Builder& /*b*/, const Node& node, const Envelope& /*
 // a rule, then its reason, and then its decomposition, outcome and remedy.
 // clang-format off
 constexpr auto kRules = std::to_array<EnvelopeRule>({
+  {"recurrent", "a recurrent cell", is_op<Op::recurrent>,
+   recurrent_reason,
+   unroll_unless_gated, "a product and its gates for each step, unless a gate rejects it", "export the cell as a Python loop over its steps, or use convolutions or attention"},
+  {"opaque", "an unknown operator, or one that needs values while compiling", is_op<Op::opaque>,
+   [](const NamedEnvelope&) { return std::string("a descriptor has a fixed operation and fixed shapes"); },
+   nullptr, "", "do it in the application, and cut the model before it with --outputs"},
   {"top-k", "top-k", is_op<Op::top_k>,
    gate_reason<Feature::top_k>,
    nullptr, "", "return the scores and pick the best in the application, or use ArgMax for k = 1"},

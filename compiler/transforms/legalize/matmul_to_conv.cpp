@@ -7,6 +7,8 @@
 namespace anesim::compiler {
 
 Graph transforms::matmul_to_conv(const Graph& graph, Bytes sram_size, Remarks& remarks) {
+  // The steps of a recurrent cell come from one node of the model, and share one transposed weight.
+  std::map<std::pair<NodeId, std::vector<int>>, NodeId> transposed;
   return rewrite(graph, [&](Builder& b, const Node& node, NodeId /*id*/) -> std::optional<NodeId> {
     if (node.op != Op::matmul || node.on_host || is_routed(node) || !b.is_constant(node.inputs[1]))
       return std::nullopt;
@@ -35,7 +37,9 @@ Graph transforms::matmul_to_conv(const Graph& graph, Bytes sram_size, Remarks& r
     conv.attrs = {{"channels_last", 1}};
     if (node.sums_integers()) conv.attrs.set({"integer", 1});
     b.set_origin(b[node.inputs[1]].name, {});
-    conv.inputs[1] = b.swap_last_axes(b.reshape(node.inputs[1], matrix));
+    const auto [entry, is_new] = transposed.try_emplace({node.inputs[1], node.sources});
+    if (is_new) entry->second = b.swap_last_axes(b.reshape(node.inputs[1], matrix));
+    conv.inputs[1] = entry->second;
     return b.append(std::move(conv));
   });
 }

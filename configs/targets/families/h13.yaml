@@ -97,7 +97,7 @@ envelope:                     # published [B 22]
   max_kernel_height: 29
   max_kernel_width: 13
   max_index_axis: 2048
-  validator_rejects: [product_reduction, scatter, gather, resize, reflect_pad, sin_cos]
+  validator_rejects: [product_reduction, scatter, gather, resize, reflect_pad, sin_cos, recurrent]
   codegen_rejects: [conv3d, top_k, dynamic_slice]
 
 numerics:

@@ -6,5 +6,5 @@ tasks.split_heads: false                         # published [O]
 dram.bandwidth: 54GB/s                           # published [B]: the rate of the weight stream
 cache.bandwidth: 54GB/s                          # published [B]: the rate of the weight stream
 weights.decoders: [int8, lut4, mask]             # published [B 7]
-envelope.validator_rejects: [product_reduction, scatter, sin_cos] # published [B 22]
+envelope.validator_rejects: [product_reduction, scatter, sin_cos, recurrent] # published [B 22]
 host.dispatch.firmware: 58.4us                   # fitted in 20us..120us

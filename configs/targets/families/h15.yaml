@@ -6,7 +6,7 @@ weights.decoders: [int8, lut4, lut8, mask]       # assumed: coremltools' 6- and 
 dram.bandwidth: 60.7GB/s                         # fitted in 50GB/s..100GB/s
 cache.bandwidth: 69.7GB/s                        # fitted in 50GB/s..120GB/s
 dram.alias_efficiency: 0.33                      # fitted in 0.25..0.6
-envelope.validator_rejects: [product_reduction, scatter] # published [B 22]
+envelope.validator_rejects: [product_reduction, scatter, recurrent] # published [B 22]
 numerics.slice_hazard: false                     # assumed; [B 3] finds it on M1 and M2
 host.dispatch.firmware: 15.6us                   # fitted in 5us..60us
 host.copy_in_bandwidth: 43.1GB/s                 # fitted in 2GB/s..60GB/s

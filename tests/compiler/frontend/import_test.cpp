@@ -115,11 +115,11 @@ TEST_F(Import, Float8AndMisfitScalesAreRefusedByName) {
 
 TEST_F(Import, ListsEveryUnsupportedOperatorInOneMessage) {
   const std::string message = refusal([&] {
-    run(model(x_ + node("LSTM", {"x"}, "a") + node("NonZero", {"a"}, "b") +
-              node("NonZero", {"b"}, "c") + node("Relu", {"c"}, "y", "domain: 'com.acme'")));
+    run(model(x_ + node("ImageDecoder", {"x"}, "a") + node("Bernoulli", {"a"}, "b") +
+              node("Bernoulli", {"b"}, "c") + node("Relu", {"c"}, "y", "domain: 'com.acme'")));
   });
   for (const char* part :
-       {"m.onnx", "LSTM (node 'a')", "NonZero (node 'b' and 1 more)", "com.acme.Relu"})
+       {"m.onnx", "ImageDecoder (node 'a')", "Bernoulli (node 'b' and 1 more)", "com.acme.Relu"})
     EXPECT_CONTAINS(message, part);
 }
 

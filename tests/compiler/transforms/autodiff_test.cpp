@@ -65,7 +65,8 @@ std::vector<GradientCase> gradient_cases() {
     GradientCase& added = cases.emplace_back(GradientCase{
         fmt::format("{}%y = unary %x fn={} alpha=0.3 beta=0.7", x, name_of(fn)), -4, 4});
     if (fn == log || fn == reciprocal || fn == sqrt || fn == rsqrt || fn == acosh) added.low = 1.2F;
-    if (fn == asin || fn == acos || fn == atanh || fn == tan) added = {added.text, -0.8F, 0.8F};
+    if (fn == asin || fn == acos || fn == atanh || fn == tan || fn == log1p)
+      added = {added.text, -0.8F, 0.8F};
   }
   for (const char* fn : {"add", "sub", "mul", "div", "max", "min", "pow", "mod", "fmod"})
     cases.push_back({fmt::format("{}%y = binary %x %z fn={}", pair, fn), 0.5, 2});

@@ -1,0 +1,52 @@
+"""The ways past an operator that anesim does not know."""
+
+import re
+
+import numpy as np
+import pytest
+
+TEXT = """(float[4,8] x) => (float[4,8] y) <float[4,8] odd> {
+    before = MatMul(x, w)  odd = local.Odd(before)  y = MatMul(odd, w)
+}"""
+
+
+@pytest.fixture
+def model(case, normal):
+    return case(TEXT, weights={"w": np.eye(8) * 2}, x=normal(4, 8))
+
+
+def test_the_refusal_prints_options_that_get_past_it(model):
+    message = model.run().errors
+    cut = model.run(*re.search(r"--outputs \S+", message)[0].split())
+    np.testing.assert_allclose(cut.y, 2 * model.inputs["x"], atol=1e-3)
+    opaque = re.search(r"--opaque \S+100us", message)[0].split()
+    assert "is opaque" in model.run(*opaque).errors
+    model.inputs = {}
+    timed = model.run(*opaque).json
+    assert (timed["host_us"], timed["macs"]) == (100, 2 * 4 * 8 * 8)
+
+
+def test_a_compiled_program_keeps_the_stated_time(model):
+    assert model.call("compile", "m.onnx", "--opaque=Odd=3ms", "-o", "m.anep").returncode == 0
+    model.subject, model.inputs = ["m.anep"], {}
+    assert model.run().json["host_us"] == 3000
+
+
+def test_check_reports_on_the_rest(model):
+    done = model.call("check", "m.onnx", "--target=m1")
+    assert done.returncode == 0
+    assert re.search(r"Odd +on the host", done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--outputs=befor", "did you mean 'before'"),
+        ("--opaque=Even=1us", "no operator of that name"),
+        ("--opaque=Odd=soon", "--opaque Odd"),
+    ],
+)
+def test_a_wrong_option_is_refused(model, option, message):
+    answer = model.run(option)
+    assert answer.status == 2
+    assert message in answer.errors
