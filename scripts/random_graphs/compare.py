@@ -15,12 +15,20 @@ import numpy as np
 import onnx
 
 from scripts.anesim_cli import PROGRAM
-from scripts.random_graphs import arithmetic, movement, products, quantised
+from scripts.random_graphs import (
+    arithmetic,
+    fused,
+    images,
+    movement,
+    products,
+    quantised,
+    sequences,
+)
 from scripts.random_graphs.graph import Array, Graph, InvalidError
 
 OPERATORS = [
     (op, maker)
-    for module in (arithmetic, products, movement, quantised)
+    for module in (arithmetic, products, movement, quantised, sequences, images, fused)
     for maker, names in module.GROUPS.items()
     for op in names.split()
 ]

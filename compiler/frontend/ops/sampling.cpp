@@ -28,10 +28,11 @@ NodeId affine_grid(Builder& b, NodeId theta, const Shape& shape, bool align_corn
   for (int64_t axis = axes - 1; axis >= 0; --axis) {
     const auto size = static_cast<double>(sizes[axis]);
     const double step = 2 / (align_corners ? std::max(size - 1, 1.0) : size);
+    // ONNX does not say which corner a lone pixel is on. ONNX Runtime takes the last.
+    const double corner = size == 1 ? 1 : -1;
+    const double first = align_corners ? corner : step / 2 - 1;
     const NodeId pixel = b.cast(iota(b, sizes[axis], axis, axes + 1), DType::f32);
-    columns.push_back(b.expand(
-        b.with_scalar(add, b.with_scalar(mul, pixel, step), align_corners ? -1 : step / 2 - 1),
-        column));
+    columns.push_back(b.expand(b.with_scalar(add, b.with_scalar(mul, pixel, step), first), column));
   }
   columns.push_back(b.expand(b.scalar(1, DType::f32), column));
   const NodeId pixels = reshape(b, b.cast(b.concat(columns, axes), b.dtype(theta)), {-1, axes + 1});

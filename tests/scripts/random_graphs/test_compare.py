@@ -10,8 +10,22 @@ from scripts.random_graphs import compare
 
 def test_every_operator_has_graphs():
     supported = set(output_of("operators").split())
-    # ONNX Runtime has no Silu.
-    assert supported - {op for op, _ in compare.OPERATORS} == {"Silu"}
+    # ONNX Runtime lacks these in the graphs' opsets, or would draw other random numbers.
+    assert supported - {op for op, _ in compare.OPERATORS} == {
+        *(
+            "Silu",
+            "BitCast",
+            "CumProd",
+            "CausalConvWithState",
+            "LinearAttention",
+            "SwiGLU",
+            "GeGLU",
+        ),
+        *("Expm1", "Log1p", "LogCumSumExp", "GroupedMatMul", "Pack", "Unpack"),
+        "ai.onnx.preview.FlexAttention",
+        *(f"qonnx.custom_op.general.{op}" for op in ("Quant", "IntQuant", "BipolarQuant", "Trunc")),
+        *(f"Random{kind}{like}" for kind in ("Normal", "Uniform") for like in ("", "Like")),
+    }
 
 
 def test_no_graph_differs_in_silence():

@@ -32,7 +32,9 @@ function showResiduals() {
       chart.line([[left, y(tick)], [right, y(tick)]], COLOUR.rule);
       chart.text(tick.toExponential(0), left - 6, y(tick), "right");
     }
-    for (const tick of linearTicks(0, end, 6).ticks) chart.text(format.time(tick), x(tick), bottom + 14, "center");
+    for (const tick of linearTicks(0, end, 6).ticks) {
+      chart.text(format.time(tick), x(tick), bottom + 14, "center");
+    }
     chart.uprightText("‖b − Ax‖ / ‖b‖", 10, (top + bottom) / 2);
     chart.line([[left, y(data.tolerance)], [right, y(data.tolerance)]], COLOUR.green, { dash: [5, 4] });
     placed = data.history.map((point) => [x(point.time_us), y(height(point)), point]);
@@ -51,7 +53,9 @@ function showResiduals() {
 
 function showTime() {
   const dispatch = data.products * data.product.dispatch_us;
-  const rows = [["Engine", data.latency_us - data.host_us - dispatch], ["Dispatch", dispatch], ["Host", data.host_us]];
+  const rows = [
+    ["Engine", data.latency_us - data.host_us - dispatch], ["Dispatch", dispatch], ["Host", data.host_us],
+  ];
   fill("time", barRows(rows.map(([label, value]) =>
     ({ label, parts: [{ label, colour: COLOUR.blue, value }], text: format.time(value) })), data.latency_us));
 }
@@ -60,7 +64,8 @@ function showProduct() {
   const { product } = data;
   fill("product",
     facts([["Latency", format.time(product.latency_us)], ["The matrix", format.bytes(product.weight_bytes)],
-      ["Read from memory", format.bytes(product.dram_read_bytes)], ["Energy", format.energy(product.energy_uj)]]),
+      ["Read from memory", format.bytes(product.dram_read_bytes)],
+      ["Energy", format.energy(product.energy_uj)]]),
     product.findings.map(({ text }) => element("p", text)));
 }
 
