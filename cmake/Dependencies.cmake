@@ -1,7 +1,8 @@
 # What the libraries link. The installed package reads this file too.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
-pkg_check_modules(LibZip REQUIRED IMPORTED_TARGET libzip)
+# libzip would load OpenSSL at the start of every command.
+pkg_check_modules(Minizip REQUIRED IMPORTED_TARGET minizip)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)

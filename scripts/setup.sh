@@ -8,7 +8,7 @@ packages=(
   g++ cmake ninja-build ccache pkg-config python3-dev python3-venv
   libsystemc-dev libboost-graph-dev libyaml-cpp-dev libcli11-dev libspdlog-dev libhwy-dev
   libonnx-dev libprotobuf-dev nlohmann-json3-dev libxxhash-dev libsqlite3-dev libgtest-dev
-  libpthreadpool-dev zlib1g-dev libzip-dev libmimalloc-dev
+  libpthreadpool-dev zlib1g-dev libminizip-dev libmimalloc-dev
 )
 read -ra extra <<<"${EXTRA_PACKAGES:-}"
 packages+=("${extra[@]}")

@@ -19,7 +19,7 @@ set_property(SOURCE verify/backend_test.cpp PROPERTY COMPILE_DEFINITIONS
 set_source_files_properties(simulator/engine/own_model_test.cpp simulator/engine/tlm_engine_test.cpp PROPERTIES
   COMPILE_DEFINITIONS SC_CPLUSPLUS=201703L SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(anesim_tests PRIVATE
-  PkgConfig::SystemC anesim::driver GTest::gtest hwy::hwy onnx_proto nlohmann_json::nlohmann_json)
+  PkgConfig::SystemC anesim::driver GTest::gtest onnx_proto nlohmann_json::nlohmann_json)
 add_dependencies(anesim_tests anesim)
 gtest_discover_tests(anesim_tests DISCOVERY_MODE PRE_TEST)
 

@@ -51,7 +51,10 @@ ParsedLine parse_command_line(std::span<const std::unique_ptr<commands::Command>
   for (const auto& command : commands) {
     CLI::App* own = app.add_subcommand(std::string(command->name()), std::string(command->help()));
     own->callback([&] { line.command = command.get(); });
-    for (const Argument& argument : command->arguments()) add_argument(*own, argument);
+    // Declaring the arguments of every command would slow down each start.
+    own->preparse_callback([own, &command](std::size_t) {
+      for (const Argument& argument : command->arguments()) add_argument(*own, argument);
+    });
   }
 
   try {

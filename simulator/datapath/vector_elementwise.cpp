@@ -249,47 +249,36 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace anesim::simulator {
 
-HWY_EXPORT(widen_and_measure);
-HWY_EXPORT(narrow);
-HWY_EXPORT(combine);
-HWY_EXPORT(replace_nan);
-HWY_EXPORT(flush_subnormals);
-HWY_EXPORT(largest_magnitude);
-HWY_EXPORT(magnitude_sum);
-HWY_EXPORT(clamp);
-HWY_EXPORT(look_up);
-HWY_EXPORT(exponential);
-
 void widen_halves(const std::byte* halves, std::span<float> values, InputRules rules) {
   widen_and_measure(halves, values, rules);
 }
 float widen_and_measure(const std::byte* halves, std::span<float> values, InputRules rules) {
-  return HWY_DYNAMIC_DISPATCH(widen_and_measure)(halves, values, rules);
+  return ANESIM_DISPATCH(widen_and_measure)(halves, values, rules);
 }
 void narrow(std::span<const float> values, std::byte* halves) {
-  HWY_DYNAMIC_DISPATCH(narrow)(values, halves);
+  ANESIM_DISPATCH(narrow)(values, halves);
 }
 void combine(isa::Opcode op, std::span<float> x, std::span<const float> y, bool has_nan) {
-  HWY_DYNAMIC_DISPATCH(combine)(op, x, y, has_nan);
+  ANESIM_DISPATCH(combine)(op, x, y, has_nan);
 }
 void replace_nan(std::span<float> values, float replacement) {
-  HWY_DYNAMIC_DISPATCH(replace_nan)(values, replacement);
+  ANESIM_DISPATCH(replace_nan)(values, replacement);
 }
-void flush_subnormals(std::span<float> values) { HWY_DYNAMIC_DISPATCH(flush_subnormals)(values); }
+void flush_subnormals(std::span<float> values) { ANESIM_DISPATCH(flush_subnormals)(values); }
 float largest_magnitude(std::span<const float> values) {
-  return HWY_DYNAMIC_DISPATCH(largest_magnitude)(values);
+  return ANESIM_DISPATCH(largest_magnitude)(values);
 }
 float magnitude_sum(std::span<const float> values) {
-  return HWY_DYNAMIC_DISPATCH(magnitude_sum)(values);
+  return ANESIM_DISPATCH(magnitude_sum)(values);
 }
 void clamp(std::span<float> values, float low, float high) {
-  HWY_DYNAMIC_DISPATCH(clamp)(values, low, high);
+  ANESIM_DISPATCH(clamp)(values, low, high);
 }
 void look_up(std::span<float> values, const PiecewiseLinear& table) {
-  HWY_DYNAMIC_DISPATCH(look_up)(values, table);
+  ANESIM_DISPATCH(look_up)(values, table);
 }
 void exponential(std::span<float> values, const PiecewiseLinear& table) {
-  HWY_DYNAMIC_DISPATCH(exponential)(values, table);
+  ANESIM_DISPATCH(exponential)(values, table);
 }
 
 PiecewiseLinear::PiecewiseLinear(const isa::Table& table) {

@@ -239,24 +239,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace anesim::simulator {
 
-HWY_EXPORT(accumulate_panels);
-HWY_EXPORT(transpose_halves);
-HWY_EXPORT(pack_panels);
-HWY_EXPORT(largest_row_sum);
-
-void accumulate_panels(const PanelProduct& product) {
-  HWY_DYNAMIC_DISPATCH(accumulate_panels)(product);
-}
+void accumulate_panels(const PanelProduct& product) { ANESIM_DISPATCH(accumulate_panels)(product); }
 void transpose_halves(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride,
                       int64_t rows, int64_t columns) {
-  HWY_DYNAMIC_DISPATCH(transpose_halves)(from, from_stride, to, to_stride, rows, columns);
+  ANESIM_DISPATCH(transpose_halves)(from, from_stride, to, to_stride, rows, columns);
 }
 float pack_panels(const std::byte* halves, int64_t rows, int64_t length, float* panels,
                   InputRules rules) {
-  return HWY_DYNAMIC_DISPATCH(pack_panels)(halves, rows, length, panels, rules);
+  return ANESIM_DISPATCH(pack_panels)(halves, rows, length, panels, rules);
 }
 float largest_row_sum(std::span<const float> panels, int64_t length) {
-  return HWY_DYNAMIC_DISPATCH(largest_row_sum)(panels, length);
+  return ANESIM_DISPATCH(largest_row_sum)(panels, length);
 }
 
 }  // namespace anesim::simulator

@@ -197,14 +197,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace anesim::simulator {
 
-HWY_EXPORT(accumulate);
-HWY_EXPORT(accumulate_emulated);
-
 void accumulate_emulated(const Product& product, const isa::Numerics& numerics) {
-  HWY_DYNAMIC_DISPATCH(accumulate_emulated)(product, numerics);
+  ANESIM_DISPATCH(accumulate_emulated)(product, numerics);
 }
 
-void accumulate(const Product& product) { HWY_DYNAMIC_DISPATCH(accumulate)(product); }
+void accumulate(const Product& product) { ANESIM_DISPATCH(accumulate)(product); }
 
 }  // namespace anesim::simulator
 #endif

@@ -205,6 +205,29 @@ def test_a_zip_as_the_finder_makes_it_is_read(model, tmp_path):
     assert max(package.errors()) < 0.02
 
 
+def rezipped(package, path, method):
+    with zipfile.ZipFile(package.model) as old, zipfile.ZipFile(path, "w", method) as new:
+        for name in old.namelist():
+            with new.open(f"modèle/{name}", "w", force_zip64=True) as file:
+                file.write(old.read(name))
+    package.model = path
+    return package
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_zip64_with_an_accent_in_its_folder_gives_the_same_bits(model, tmp_path, method):
+    package = rezipped(model("cnn_ios17"), tmp_path / "large.zip", method)
+    assert np.array_equal(package.outputs(), model("cnn_ios17").outputs())
+
+
+def test_a_zip_with_a_changed_byte_or_a_rare_compression_is_refused(model, tmp_path):
+    package = rezipped(model("cnn_ios17"), tmp_path / "changed.zip", zipfile.ZIP_STORED)
+    package.model.write_bytes(package.model.read_bytes().replace(b'"author"', b'"aUthor"'))
+    assert "Manifest.json' is damaged" in package.refusal()
+    package = rezipped(model("cnn_ios17"), tmp_path / "rare.zip", zipfile.ZIP_LZMA)
+    assert "not compressed with deflate" in package.refusal()
+
+
 def test_a_compiled_model_is_named(model, tmp_path):
     compiled = model("cnn_ios17")
     compiled.model = tmp_path / "net.mlmodelc"

@@ -1,8 +1,6 @@
 #include "anesim/compiler/frontend/coreml/package.hpp"
 
-#include <zip.h>
-
-#include "anesim/base/limits.hpp"
+#include "anesim/compiler/frontend/coreml/zip_file.hpp"
 #include "anesim/compiler/frontend/external_files.hpp"
 #include "anesim/compiler/frontend/hub/json_file.hpp"
 
@@ -12,50 +10,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kManifest = "Manifest.json";
-
-class ZipFile {
- public:
-  explicit ZipFile(Storage bytes) : bytes_(std::move(bytes)) {
-    zip_source_t* source = zip_source_buffer_create(bytes_.data(), bytes_.size(), 0, nullptr);
-    archive_.reset(source == nullptr ? nullptr : zip_open_from_source(source, ZIP_RDONLY, nullptr));
-    if (!archive_) zip_source_free(source);
-  }
-
-  /// A damaged archive has none. The shadow copies that macOS adds are left out.
-  std::vector<fs::path> names() const {
-    std::vector<fs::path> found;
-    const int64_t count = archive_ ? zip_get_num_entries(archive_.get(), 0) : 0;
-    if (count > kMostZipEntries) refuse("it has more than the limit of {} files", kMostZipEntries);
-    for (int64_t i = 0; i < count; ++i) {
-      const char* name = zip_get_name(archive_.get(), i, 0);
-      if (name != nullptr && !std::string_view(name).starts_with("__MACOSX"))
-        found.emplace_back(name);
-    }
-    return found;
-  }
-
-  std::optional<Storage> read(const std::string& name) {
-    zip_stat_t status;
-    if (zip_stat(archive_.get(), name.c_str(), 0, &status) != 0) return std::nullopt;
-    if (status.size > static_cast<std::uint64_t>(room_))
-      refuse("it unpacks to more than the limit of {} bytes; unzip it first", kMostUnpackedBytes);
-    const Storage bytes = Storage::zeros(static_cast<int64_t>(status.size));
-    room_ -= bytes.size();
-    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
-        zip_fopen(archive_.get(), name.c_str(), 0), zip_fclose);
-    // The checksum is compared only once a read meets the end.
-    char beyond = 0;
-    if (!file || zip_fread(file.get(), bytes.data(), status.size) != bytes.size() ||
-        zip_fread(file.get(), &beyond, 1) != 0)
-      refuse("its file '{}' is damaged, or needs a password", printable(name));
-    return bytes;
-  }
-
- private:
-  Storage bytes_;
-  std::unique_ptr<zip_t, void (*)(zip_t*)> archive_{nullptr, zip_discard};
-  int64_t room_ = kMostUnpackedBytes;
-};
 
 bool is_zip(const ModelFile& file) { return file.bytes.text().starts_with("PK\x03\x04"); }
 

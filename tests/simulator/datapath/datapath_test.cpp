@@ -1,6 +1,5 @@
-#include <hwy/targets.h>
-
 #include "anesim/base/random.hpp"
+#include "anesim/simulator/datapath/instruction_set.hpp"
 #include "anesim/simulator/datapath/thread_pool.hpp"
 #include "anesim/simulator/datapath/vector.hpp"
 #include "tests/support/expect.hpp"
@@ -10,17 +9,23 @@
 namespace anesim::test {
 namespace {
 
+template <class Check>
+void on_each_instruction_set(Check check) {
+  for (int set = 0; set <= static_cast<int>(simulator::widest_instruction_set()); ++set) {
+    SCOPED_TRACE(fmt::format("instruction set {}", set));
+    simulator::instruction_set() = static_cast<simulator::InstructionSet>(set);
+    check();
+  }
+}
+
 TEST(Datapath, EveryInstructionSetGivesTheSameBits) {
   for (std::uint64_t seed = 100; seed < 106; ++seed) {
     const compiler::Graph graph = random_graph(seed);
     const Execution widest = execute(graph);
-    for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-      hwy::SetSupportedTargetsForTest(target);
+    on_each_instruction_set([&] {
       EXPECT_TRUE(same_bits(simulator::simulate(widest.program, {seeded_inputs(graph)}).outputs[0],
-                            widest.outputs[0]))
-          << hwy::TargetName(target);
-    }
-    hwy::SetSupportedTargetsForTest(0);
+                            widest.outputs[0]));
+    });
   }
 }
 
@@ -52,9 +57,8 @@ void expect_exact_panel_product(int64_t rows, int64_t length, int64_t count, boo
   }
 
   const std::vector<Half> halves(weights.begin(), weights.end());
-  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(fmt::format("{} x {} x {} on {}", rows, length, count, hwy::TargetName(target)));
-    hwy::SetSupportedTargetsForTest(target);
+  on_each_instruction_set([&] {
+    SCOPED_TRACE(fmt::format("{} x {} x {}", rows, length, count));
     std::vector<float> panels(round_up(rows, simulator::kPanelRows) * length, NAN);
     EXPECT_EQ(simulator::pack_panels(std::as_bytes(std::span(halves)).data(), rows, length,
                                      panels.data(), {}),
@@ -64,8 +68,7 @@ void expect_exact_panel_product(int64_t rows, int64_t length, int64_t count, boo
     simulator::accumulate_panels(
         {panels.data(), input.data(), offsets, positions, found.data(), rows, starts});
     EXPECT_EQ(found, expected);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 TEST(Datapath, PanelsOfEverySizeGiveExactSums) {
@@ -84,11 +87,7 @@ TEST(Datapath, ATransposeOfAwkwardSidesMovesEveryElement) {
     %x = input : f16 3x19x29
     %y = transpose %x order=[0,2,1]
     output %y)");
-  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
-    EXPECT_EQ(error_against_evaluator(graph, execute(graph)), 0) << hwy::TargetName(target);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  on_each_instruction_set([&] { EXPECT_EQ(error_against_evaluator(graph, execute(graph)), 0); });
 }
 
 TEST(Datapath, EveryHalfIsReadByTheRules) {
@@ -99,16 +98,13 @@ TEST(Datapath, EveryHalfIsReadByTheRules) {
     const auto value = static_cast<float>(half);
     return std::isnan(value) ? INFINITY : std::abs(value) < kHalfMinNormal ? 0 : value;
   });
-  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
+  on_each_instruction_set([&] {
     std::vector<float> found(halves.size());
     EXPECT_EQ(simulator::widen_and_measure(std::as_bytes(std::span(halves)).data(), found,
                                            {false, false}),
               INFINITY);
-    EXPECT_TRUE(std::ranges::equal(found, expected, {}, bits_of, bits_of))
-        << hwy::TargetName(target);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+    EXPECT_TRUE(std::ranges::equal(found, expected, {}, bits_of, bits_of));
+  });
 }
 
 TEST(Datapath, ThreadsGiveTheSameBits) {
