@@ -1,3 +1,5 @@
+#include "anesim/base/bundled.hpp"
+#include "anesim/base/file.hpp"
 #include "anesim/isa/target/target_file.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/files.hpp"
@@ -7,6 +9,20 @@ namespace {
 
 using isa::load_target;
 using Settings = std::vector<isa::Setting>;
+
+TEST(Target, BundledFilesLoseOnlyTheirComments) {
+  for (const std::filesystem::path folder : {"targets", "targets/families", "technology"}) {
+    const std::string kind = folder.filename();
+    ASSERT_FALSE(bundled_names(kind).empty());
+    for (const std::string_view name : bundled_names(kind)) {
+      const Storage file =
+          read_file(source_dir() / "configs" / folder / fmt::format("{}.yaml", name));
+      EXPECT_TRUE(isa::parse_target_file(std::string(find_bundled(kind, name).value_or(""))) ==
+                  isa::parse_target_file(std::string(file.text())))
+          << name;
+    }
+  }
+}
 
 TEST(Target, ExtendsAndOverrides) {
   const Scratch scratch;
