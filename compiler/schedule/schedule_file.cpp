@@ -149,12 +149,13 @@ class PinReader {
 
   LayerPin layer_pin(const YAML::Node& map) const {
     LayerPin pin;
-    for_each_key(map, names("tile", "depth_tile", "order", "placement", "until"),
+    for_each_key(map, names("tile", "depth_tile", "order", "placement", "until", "helpers"),
                  [&](std::string_view key, const YAML::Node& value) {
                    if (key == "depth_tile") pin.depth_tile = size(value);
                    if (key == "order") pin.order = tile_order(value);
                    if (key == "placement") pin.placement = placement(value);
                    if (key == "until") pin.until = layer(value);
+                   if (key == "helpers") pin.has_helpers = is_second_of(value, "false", "true");
                    if (key != "tile") return;
                    if (!value.IsSequence() || value.size() != isa::kAxes)
                      refuse("it needs five sizes: [batch, groups, channels, height, width]");
@@ -220,6 +221,7 @@ std::string format_schedule(const Network& network, const Schedule& schedule) {
       entry["tile"] = flow_list(group.tiling.tile);
       entry["depth_tile"] = group.tiling.depth_tile;
       entry["order"] = YAML::Load(describe(group.tiling.order));
+      if (group.omits_helpers) entry["helpers"] = false;
     }
     add_placement(network, schedule, group.layers.back(), entry);
     root["layers"].force_insert(members.back(), entry);

@@ -36,9 +36,12 @@ void explain_placements(const Network& network, const Schedule& schedule, Remark
 Schedule plan_memory(const Network& network, const Strategy& strategy, const Pins& pins,
                      Remarks& remarks) {
   const isa::Target& target = network.target;
-  const double margin = 1 - strategy.partition_margin.value_or(target.sram.partition_margin);
+  const auto margin_for = [&](double share) {
+    const double usable = share * strategy.partition_margin.value_or(target.sram.partition_margin);
+    return Bytes(static_cast<int64_t>(target.sram.size.real() * (1 - usable)));
+  };
   Schedule schedule{.buffers = std::vector<BufferPlan>(network.buffers.size()),
-                    .margin = Bytes(static_cast<int64_t>(target.sram.size.real() * margin)),
+                    .margin = margin_for(1),
                     .prefetches = pins.prefetches.value_or(strategy.prefetches),
                     .allocates_longest_first = pins.allocates_longest_first.value_or(false)};
   if (!pins.order.empty()) check_order(network, pins.order);
@@ -61,17 +64,19 @@ Schedule plan_memory(const Network& network, const Strategy& strategy, const Pin
     // A cascade pays only for tensors that would otherwise go through DRAM. A trial partitioning
     // without cascades shows which those are.
     Schedule trial = schedule;
+    trial.margin = margin_for(strategy.sram_share);
     Remarks discarded;
     partition(network, pins, trial, discarded);
-    strategy.cascade_share > 0 ? search_cascades(network, trial.buffers, pins, strategy, schedule)
-                               : chain_greedily(network, trial.buffers, pins, schedule, remarks);
+    strategy.cascade_share > 0
+        ? search_cascades(network, trial.buffers, pins, strategy, schedule)
+        : chain_greedily(network, trial.buffers, pins, schedule, remarks, strategy.sram_share);
   }
 
   remarks.begin_pass("partition");
   partition(network, pins, schedule, remarks);
   for (LayerGroup& group : schedule.groups)
-    std::tie(group.any_loop_order, group.spills) =
-        std::pair(strategy.any_loop_order, strategy.spills);
+    std::tie(group.any_loop_order, group.spills, group.omits_helpers) =
+        std::tie(strategy.any_loop_order, strategy.spills, strategy.omits_helpers);
   return schedule;
 }
 

@@ -4,7 +4,7 @@
 #include "anesim/compiler/schedule/cascade/cascade.hpp"
 #include "anesim/compiler/schedule/cascade/cascade_cost.hpp"
 #include "anesim/compiler/schedule/memory/allocate.hpp"
-#include "anesim/compiler/search/excerpt.hpp"
+#include "anesim/compiler/search/neighbourhood.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -18,7 +18,7 @@ class CascadeRecutter {
         sizer_(sizer),
         schedule_(schedule),
         index_(index),
-        excerpt_(Excerpts(network, schedule, 1).around(index)),
+        excerpt_(Neighbourhoods(network, schedule, 1).around(index)),
         timer_(timer),
         end_(timer.effort_spent() + effort),
         best_(schedule.groups[index]),
@@ -39,6 +39,9 @@ class CascadeRecutter {
     LayerGroup other_skew = best_;
     other_skew.is_skewed = !best_.is_skewed;
     if (returns_to_units(network_, best_).back() > 0) try_cut(other_skew);
+    LayerGroup other_halos = best_;
+    other_halos.keeps_halos = !best_.keeps_halos;
+    if (try_cut(other_halos)) vary_band(best_);
     install(best_);
     return best_;
   }
@@ -102,26 +105,28 @@ class CascadeRecutter {
 }  // namespace
 
 PlannedSchedule recut_cascades(const Network& network, const PlannedSchedule& planned,
-                               Schedule finished, int64_t effort, ScheduleTimer& timer) {
+                               Schedule finished, int64_t effort, ScheduleTimer& timer,
+                               CascadeSet& tried) {
   const int64_t end = timer.effort_spent() + effort;
   const CascadeSizer sizer(network, {.buffers = std::vector<BufferPlan>(network.buffers.size())},
                            /*may_reload=*/true);
-  const Excerpts excerpts(network, finished, 0);
+  const Neighbourhoods neighbourhoods(network, finished, 0);
   std::vector<int> cascades;
   for (int index = 0; index < std::ssize(finished.groups); ++index) {
-    if (finished.groups[index].is_cascade() && excerpts.can_simulate(index))
+    if (finished.groups[index].is_cascade() && neighbourhoods.can_simulate(index) &&
+        tried.insert(finished.groups[index].layers).second)
       cascades.push_back(index);
   }
   PlannedSchedule result{planned.plan, planned.remarks};
-  for (const AlikeGroups& alike : excerpts.find_alike(cascades, planned.scores)) {
+  for (const AlikeGroups& alike : neighbourhoods.find_alike(cascades, planned.scores)) {
     if (timer.effort_spent() >= end) break;
     const LayerGroup best = CascadeRecutter(network, sizer, finished, alike.groups[0], timer,
                                             (end - timer.effort_spent()) / 2)
                                 .run();
     for (const int index : alike.groups) {
       LayerGroup cut = result.plan.groups[index];
-      std::tie(cut.band, cut.batches, cut.is_skewed) =
-          std::tie(best.band, best.batches, best.is_skewed);
+      std::tie(cut.band, cut.batches, cut.is_skewed, cut.keeps_halos) =
+          std::tie(best.band, best.batches, best.is_skewed, best.keeps_halos);
       if (cascade_obstacle(network, cut)) continue;
       const CascadeNeeds needs = sizer.needs_of(cut);
       if (sizer.shortfall(needs, network.target.sram.size)) continue;

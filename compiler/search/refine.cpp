@@ -3,7 +3,7 @@
 #include "anesim/base/progress.hpp"
 #include "anesim/compiler/schedule/tile/helper_tasks.hpp"
 #include "anesim/compiler/schedule/tile/tiler.hpp"
-#include "anesim/compiler/search/excerpt.hpp"
+#include "anesim/compiler/search/neighbourhood.hpp"
 
 namespace anesim::compiler {
 namespace {
@@ -14,7 +14,7 @@ class TilingRefiner {
                 Schedule& schedule)
       : network_(network),
         pins_(pins),
-        excerpts_(network, schedule, reach),
+        neighbourhoods_(network, schedule, reach),
         timer_(timer),
         schedule_(schedule) {}
 
@@ -23,7 +23,7 @@ class TilingRefiner {
     for (int index = 0; index < std::ssize(schedule_.groups); ++index) {
       if (can_refine(index)) chosen.push_back(index);
     }
-    return excerpts_.find_alike(chosen, scores);
+    return neighbourhoods_.find_alike(chosen, scores);
   }
 
   /// Leaves the best tiling that it finds for `effort` in the group.
@@ -35,7 +35,7 @@ class TilingRefiner {
       own = with_helpers(network_, group.layers[0], own.tasks[0], group.workspace);
     TilingRanker ranker(own.tasks.back(), group.workspace_size - own.scratch_size, network_.target);
 
-    const auto [first, last] = excerpts_.around(index);
+    const auto [first, last] = neighbourhoods_.around(index);
     Tiling best = group.tiling;
     double least = timer_.score_of_excerpt(schedule_, first, last);
     std::vector<Tiling> tried{best};
@@ -73,24 +73,28 @@ class TilingRefiner {
   bool can_refine(int index) const {
     const LayerGroup& group = schedule_.groups[index];
     const LayerPin pin = pins_.of(group.layers[0]);
-    return excerpts_.can_simulate(index) && !group.is_cascade() && !group.kept_weights &&
+    return neighbourhoods_.can_simulate(index) && !group.is_cascade() && !group.kept_weights &&
            group.tiling.staging_buffers > 1 && !pin.tile && !pin.depth_tile && !pin.order;
   }
 
   const Network& network_;
   const Pins& pins_;
-  Excerpts excerpts_;
+  Neighbourhoods neighbourhoods_;
   ScheduleTimer& timer_;
   Schedule& schedule_;
 };
 
 }  // namespace
 
-void refine_tilings(const Network& network, const Pins& pins, std::span<const double> scores,
+void refine_tilings(const Network& network, const Pins& pins, const ScheduleTimer::Score& score,
                     Refining how, ScheduleTimer& timer, Schedule& schedule, Remarks& remarks) {
   const int64_t end = timer.effort_spent() + how.effort;
   TilingRefiner refiner(network, pins, how.reach, timer, schedule);
-  const std::vector<AlikeGroups> all = refiner.find_alike(scores);
+  const std::vector<AlikeGroups> all = refiner.find_alike(score.groups);
+  // An excerpt misses what weights that load far ahead do to other layers. So each change is
+  // confirmed on the whole network, if that takes only a part of the effort.
+  const bool confirms = score.effort * std::ssize(all) < how.effort / 2;
+  double least = score.total;
   double score_left = 0;
   for (const AlikeGroups& alike : all) score_left += alike.score;
   Phase phase("tilings refined", std::ssize(all));
@@ -105,8 +109,16 @@ void refine_tilings(const Network& network, const Pins& pins, std::span<const do
     refiner.refine(alike.groups[0], std::llround(left * share));
     const Tiling tiling = schedule.groups[alike.groups[0]].tiling;
     if (tiling == before) continue;
+    schedule.groups[alike.groups[0]].tiling = before;
+    Schedule changed = schedule;
+    for (const int index : alike.groups) changed.groups[index].tiling = tiling;
+    if (confirms) {
+      const double total = timer.score(changed).total;
+      if (total >= least) continue;
+      least = total;
+    }
+    schedule = std::move(changed);
     for (const int index : alike.groups) {
-      schedule.groups[index].tiling = tiling;
       remarks.applied(
           "refined-tile", {network.name_of_layer(schedule.groups[index].layers[0])},
           {fmt::format("in simulation, tile {} depth {}, {}, beats the estimate's choice",

@@ -18,7 +18,7 @@ struct Refining {
 };
 
 /// `scores` has each group's share of the objective, which decides its share of the effort.
-void refine_tilings(const Network& network, const Pins& pins, std::span<const double> scores,
+void refine_tilings(const Network& network, const Pins& pins, const ScheduleTimer::Score& score,
                     Refining how, ScheduleTimer& timer, Schedule& schedule, Remarks& remarks);
 
 }  // namespace anesim::compiler

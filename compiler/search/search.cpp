@@ -1,5 +1,7 @@
 #include "anesim/compiler/search/search.hpp"
 
+#include <numeric>
+
 #include "anesim/compiler/schedule/memory/allocate.hpp"
 #include "anesim/compiler/schedule/scheduler.hpp"
 #include "anesim/compiler/search/recut.hpp"
@@ -35,7 +37,17 @@ std::vector<Strategy> search_strategies() {
       {.branches = smaller_first, .cascade_share = 1, .partition_margin = 0.97},
       {.cascade_share = 0.05, .partition_margin = 0.1},
   };
-  for (Strategy& strategy : all) strategy.any_loop_order = strategy.prefetches = true;
+  // These propose the cascades that a smaller SRAM would get, so that a larger one is not slower.
+  for (const double share : {1.0 / 2, 1.0 / 8, 1.0 / 32}) {
+    all.push_back({.sram_share = share});
+    all.push_back({.branches = on_demand, .cascade_share = 1, .sram_share = share});
+    all.push_back({.cascade_share = 0.2, .sram_share = share, .overlaps_units = false});
+  }
+  for (Strategy& strategy : all) {
+    strategy.any_loop_order = strategy.prefetches = true;
+    // Helper tasks seldom pay, and a splice can still take them from the few that keep them.
+    strategy.omits_helpers = strategy.cascade_share > 0;
+  }
   all.insert(all.begin(), Strategy{});
   return all;
 }
@@ -65,12 +77,8 @@ class ScheduleSearch {
     try_strategies();
     const Finalist first = *first_;  // NOLINT(bugprone-unchecked-optional-access)
     const std::size_t strategies = planned_.size();
-    // Each splice knows how the joints of those before it turned out.
-    for (const double least_gain : {1e-3, 1e-3, 1e-4, 1e-4, 3e-5}) {
-      if (planned_.size() > 1 && timer_.effort_left() > 0)
-        consider(splice(network_, planned_, least_gain * best_.score.total));
-    }
-    recut_best();
+    splice_repeatedly({1e-3, 1e-3, 1e-4, 1e-4, 3e-5});
+    recut();
     refine_finalists();
     if (!pins_.prefetches && timer_.effort_left() > -timer_.effort_spent() / 2)
       vary(best_, [](Finalist& next) { next.schedule.prefetches = !next.schedule.prefetches; });
@@ -114,17 +122,34 @@ class ScheduleSearch {
     if (planned_.empty()) std::rethrow_exception(refusal_);
   }
 
-  void recut_best() {
-    const auto best = std::ranges::min_element(
-        finished_, {}, [](const Finalist& each) { return each.score.total; });
+  /// Each splice knows how the joints of those before it turned out. The gains are fractions of the
+  /// best score.
+  void splice_repeatedly(std::initializer_list<double> least_gains) {
+    for (const double least_gain : least_gains) {
+      if (planned_.size() > 1 && timer_.effort_left() > 0)
+        consider(splice(network_, planned_, least_gain * best_.score.total));
+    }
+  }
+
+  /// The best schedule comes first. A cascade of another may have lost only through its cut.
+  void recut() {
     if (pins_.cascades || timer_.effort_left() <= 0) return;
-    const std::size_t before = planned_.size();
-    unless_refused([&] {
-      consider(recut_cascades(network_, planned_[best - finished_.begin()], best->schedule,
-                              timer_.effort_left() / 3, timer_));
-    });
+    std::vector<std::size_t> ranks(finished_.size());
+    std::iota(ranks.begin(), ranks.end(), 0);
+    std::ranges::stable_sort(ranks, {}, [&](std::size_t i) { return finished_[i].score.total; });
+    const int64_t end = timer_.effort_spent() + timer_.effort_left() / 3;
+    CascadeSet tried;
+    for (const std::size_t i : ranks) {
+      if (timer_.effort_spent() >= end) break;
+      unless_refused([&] {
+        const std::size_t known = tried.size();
+        PlannedSchedule planned = recut_cascades(network_, planned_[i], finished_[i].schedule,
+                                                 end - timer_.effort_spent(), timer_, tried);
+        if (tried.size() > known) consider(std::move(planned));
+      });
+    }
     // Some of the new cuts may have turned out worse among their real neighbours.
-    if (planned_.size() > before) consider(splice(network_, planned_, 1e-4 * best_.score.total));
+    if (planned_.size() > ranks.size()) splice_repeatedly({1e-3, 1e-4, 3e-5});
   }
 
   /// Refining gains several percent, and not equally for all, so close rivals are refined too.
@@ -143,18 +168,19 @@ class ScheduleSearch {
           starts.push_back(each);
       }
     }
-    // The winner gets a second round with more neighbours, since weights that load ahead delay the
-    // reads of several layers.
-    constexpr int kFarReach = 4;
-    for (std::size_t round = 0; round <= starts.size(); ++round) {
-      const bool is_last = round == starts.size();
-      const int64_t effort =
-          timer_.effort_left() / (is_last ? 1 : static_cast<int64_t>(starts.size() + 2 - round));
-      vary(is_last ? best_ : starts[round], [&](Finalist& next) {
-        refine_tilings(network_, pins_, next.score.groups, {effort, is_last ? kFarReach : 1},
-                       timer_, next.schedule, next.remarks);
-      });
-    }
+    const int64_t each = timer_.effort_left() / 16;
+    for (const Finalist& start : starts) refine(start, {.effort = each, .reach = 2});
+    // The winner gets most of the effort and more neighbours, since weights that load ahead delay
+    // the reads of several layers.
+    constexpr std::array kReaches{6, 6, 20};
+    for (int64_t left = std::ssize(kReaches); const int reach : kReaches)
+      refine(best_, {.effort = timer_.effort_left() / left--, .reach = reach});
+  }
+
+  void refine(const Finalist& start, Refining how) {
+    vary(start, [&](Finalist& next) {
+      refine_tilings(network_, pins_, next.score, how, timer_, next.schedule, next.remarks);
+    });
   }
 
   /// A pin or a limit may suit only some schedules.

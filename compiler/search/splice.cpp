@@ -75,7 +75,8 @@ PlannedSchedule splice(const Network& network, std::span<const PlannedSchedule> 
   PlannedSchedule spliced{
       {.buffers = std::vector<BufferPlan>(network.buffers.size()),
        .margin = network.target.sram.size,
-       .prefetches = schedules.back().plan.prefetches,
+       .prefetches = std::ranges::any_of(
+           schedules, [](const PlannedSchedule& each) { return each.plan.prefetches; }),
        .allocates_longest_first = schedules.back().plan.allocates_longest_first}};
   Schedule& plan = spliced.plan;
   // For each schedule, where the groups that are taken from it go, and the names of their layers.

@@ -44,8 +44,9 @@ ScheduleTimer::Score ScheduleTimer::score(const Schedule& schedule, bool abridge
   const Sample sample = emit_sample(network_, schedule,
                                     {0, static_cast<int>(schedule.groups.size()) - 1,
                                      abridges ? kMostTasksOfACascade : INT64_MAX});
+  const int64_t spent_before = spent_;
   const Measurement measured = measure(sample.program);
-  Score score;
+  Score score{.effort = spent_ - spent_before};
   Expense total = measured.total;
   std::vector<Expense> groups(schedule.groups.size());
   for (std::size_t group = 0, layer = 0; group < groups.size(); ++group) {

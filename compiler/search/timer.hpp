@@ -19,6 +19,7 @@ class ScheduleTimer {
     double total = 0;
     std::vector<double> groups;
     bool is_exact = true;  ///< It is not if a long cascade was abridged.
+    int64_t effort = 0;    ///< What it took to simulate.
   };
   Score score(const Schedule& schedule, bool abridges = true);
 

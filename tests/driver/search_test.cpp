@@ -106,6 +106,42 @@ TEST(Search, CutsACascadeAsWellAsAnyPinnedBand) {
   }
 }
 
+TEST(Search, FindsACascadeThatItsEstimateCutsBadly) {
+  // This is ShuffleNet's stem. The estimate gives it bands of one row, which take twice as long.
+  const Model model = Model::from_graph("m", graph_of(R"(
+    %x = input : f16 1x3x224x224
+    %w = constant : f16 24x3x3x3
+    %a = conv %x %w pads=[1,1,1,1] strides=[2,2]
+    %y = pool %a fn=max kernel=[3,3] pads=[1,1,1,1] strides=[2,2]
+    output %y)"));
+  for (const char* sram : {"2MiB", "8MiB"}) {
+    Options options{.set = {{"sram.size", sram}}};
+    options.schedule_text = "cascades: [{layers: [a, y], band: 16, halos: fetch}]";
+    EXPECT_LE(
+        run(model, {.set = options.set, .policy = "best", .effort = 0.1}).result.engine_cycles,
+        run(model, options).result.engine_cycles)
+        << sram;
+  }
+}
+
+TEST(Search, LeavesOutHelperTasksAndItsScheduleSaysSo) {
+  const Model model = Model::from_graph(
+      "m", graph_of("%x = input : f32 50x96\n%y = softmax %x axes=[1]\noutput %y"));
+  const Scratch scratch;
+  Options options{.policy = "best"};
+  options.save_schedule = scratch.write("saved.yaml", "");
+  const traces::Result found = run(model, options).result;
+  EXPECT_EQ(found.tasks, 1);
+
+  Options pinned;
+  pinned.schedule = options.save_schedule;
+  EXPECT_EQ(run(model, pinned).result.engine_cycles, found.engine_cycles);
+
+  Options forced{.policy = "best"};
+  forced.schedule_text = "layers: {y: {helpers: true}}";
+  EXPECT_EQ(run(model, forced).result.tasks, 5);
+}
+
 TEST(Search, SaysWhenItRanOutOfEffort) {
   const Model model = Model::from_graph("m", graph_of(kMixedLayers));
   Options options{.policy = "best"};

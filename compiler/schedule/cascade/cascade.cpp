@@ -21,14 +21,13 @@ void adopt_groups(const Network& network, std::vector<LayerGroup> groups, Schedu
 /// The reason why `chain_greedily` must not add the last layer of `group`, or nothing if it may. In
 /// that case the group's band and workspace are set.
 std::optional<std::string> greedy_obstacle(const Network& network, const CascadeSizer& sizer,
-                                           LayerGroup& group) {
+                                           Bytes sram, LayerGroup& group) {
   // A cascade takes its SRAM from resident tensors, which save more traffic, so it gets a quarter.
-  const Bytes budget(network.target.sram.size.count / 4);
+  const Bytes budget(sram.count / 4);
   const int between = output_buffer(network, group.layers[group.layers.size() - 2]);
   if (network.buffers[between].readers != std::vector{group.layers.back()})
     return "it does not have one consumer, scheduled next";
-  if (network.dense_size(between) > network.target.sram.size)
-    return "it is larger than the working set";
+  if (network.dense_size(between) > sram) return "it is larger than the working set";
   if (auto reason = cascade_obstacle(network, group)) return reason;
   const CascadeNeeds needs = sizer.fit_band(group, budget);
   if (auto reason = sizer.shortfall(needs, budget)) return reason;
@@ -54,7 +53,8 @@ void plan_intermediates(const Network& network, int index, Schedule& schedule) {
 }
 
 void chain_greedily(const Network& network, const std::vector<BufferPlan>& trial, const Pins& pins,
-                    Schedule& schedule, Remarks& remarks) {
+                    Schedule& schedule, Remarks& remarks, double sram_share) {
+  const Bytes sram(static_cast<int64_t>(network.target.sram.size.real() * sram_share));
   const CascadeSizer sizer(network, schedule, /*may_reload=*/false);
   const auto can_join = [&](int layer) {
     return !network.layers[layer].is_standalone() && !pins.layers.contains(layer);
@@ -68,7 +68,7 @@ void chain_greedily(const Network& network, const std::vector<BufferPlan>& trial
         !network.buffers[between].readers.empty()) {
       LayerGroup joined = groups.back();
       joined.layers.push_back(next.layers[0]);
-      const auto reason = greedy_obstacle(network, sizer, joined);
+      const auto reason = greedy_obstacle(network, sizer, sram, joined);
       if (!reason) {
         groups.back() = joined;
         continue;

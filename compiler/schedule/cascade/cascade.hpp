@@ -35,7 +35,7 @@ void plan_intermediates(const Network& network, int index, Schedule& schedule);
 /// be streamed, has no other reader and is no larger than SRAM, and if the bands cost less time
 /// than the traffic that they save.
 void chain_greedily(const Network& network, const std::vector<BufferPlan>& trial, const Pins& pins,
-                    Schedule& schedule, Remarks& remarks);
+                    Schedule& schedule, Remarks& remarks, double sram_share = 1);
 
 /// Finds, by dynamic programming, the cut of the layers into cascades with the least estimated
 /// time. Its cascades may hold residual blocks, attention and tensors of any size.

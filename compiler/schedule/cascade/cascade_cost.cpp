@@ -119,7 +119,8 @@ CascadeTimer::CascadeTimer(const Network& network, const std::vector<BufferPlan>
     : network_(network),
       trial_(trial),
       sizer_(network, streamed, /*may_reload=*/true),
-      budget_(static_cast<int64_t>(network.target.sram.size.real() * strategy.cascade_share)),
+      budget_(static_cast<int64_t>(network.target.sram.size.real() * strategy.sram_share *
+                                   strategy.cascade_share)),
       weight_budget_(
           static_cast<int64_t>(weight_memory_size(network.target).real() * strategy.weight_share)),
       traffic_weight_(strategy.traffic_weight),

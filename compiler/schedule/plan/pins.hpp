@@ -17,6 +17,7 @@ struct LayerPin {
   std::optional<isa::Placement> placement;  ///< It applies to the layer's output.
   std::optional<int>
       until;  ///< The last layer to read that output from SRAM. Later ones read DRAM.
+  std::optional<bool> has_helpers;
 };
 
 struct Pins {

@@ -23,8 +23,8 @@ std::vector<int> Schedule::group_of_layers() const {
 
 bool Schedule::runs_as(const Schedule& other) const {
   const auto same = [](const LayerGroup& own, LayerGroup others) {
-    std::tie(others.any_loop_order, others.spills, others.partition) =
-        std::tie(own.any_loop_order, own.spills, own.partition);
+    std::tie(others.any_loop_order, others.spills, others.omits_helpers, others.partition) =
+        std::tie(own.any_loop_order, own.spills, own.omits_helpers, own.partition);
     return own == others;
   };
   return prefetches == other.prefetches && buffers == other.buffers &&

@@ -66,6 +66,7 @@ struct LayerGroup {
   // These are the strategy's, for the tiler. A spliced schedule has groups of several strategies.
   bool any_loop_order = false;
   bool spills = false;
+  bool omits_helpers = false;  ///< The tiler clears it for a layer that would have none anyway.
 
   bool is_cascade() const { return layers.size() > 1; }
   bool operator==(const LayerGroup&) const = default;

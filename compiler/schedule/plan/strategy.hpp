@@ -22,12 +22,18 @@ struct Strategy {
   /// Replaces the target's `sram.partition_margin`.
   std::optional<double> partition_margin;
 
+  /// Cascades are formed as if SRAM were this share of its size. Tensors may still use all of it.
+  double sram_share = 1;
+
   /// Whether the tiler may choose tilings that load a layer's weights more than once, even where
   /// Apple's compiler would keep them in place.
   bool any_loop_order = false;
 
   /// Whether it may also put the depth outside other loops, and spill the partial sums.
   bool spills = false;
+
+  /// Whether a layer does the work of its helper tasks itself, even where SRAM has room for them.
+  bool omits_helpers = false;
 
   /// What the search for cascades charges for a cycle of DRAM traffic, even one that arithmetic
   /// hides. It is not 0 because neighbouring layers could have used that bandwidth.

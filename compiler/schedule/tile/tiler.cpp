@@ -90,7 +90,9 @@ struct LayerTiler {
   /// Sets the group's tilings, and returns the layer's own task.
   isa::Task run(const isa::Task& task, LayerGroup& group, Remarks& remarks) const {
     const LayerTasks split = with_helpers(network, layer, task, group.workspace);
-    if (split.tasks.size() > 1) {
+    group.omits_helpers =
+        split.tasks.size() > 1 && !pins.of(layer).has_helpers.value_or(!group.omits_helpers);
+    if (split.tasks.size() > 1 && !group.omits_helpers) {
       if (const auto tilings = tile_all(split, group.workspace_size)) {
         group.helper_tilings.assign(tilings->begin(), tilings->end() - 1);
         group.tiling = tilings->back();
@@ -133,7 +135,10 @@ void tile_layers(const Network& network, const Pins& pins, TilingCache& cache, S
     phase.reach(index);
     LayerGroup& group = schedule.groups[index];
     const int layer = group.layers[0];
-    if (group.is_cascade() || group.kept_weights || network.layers[layer].is_standalone()) continue;
+    if (group.is_cascade() || group.kept_weights || network.layers[layer].is_standalone()) {
+      group.omits_helpers = false;
+      continue;
+    }
     within(network.name_of_layer(layer), [&] {
       const isa::Task task = LayerTiler{network, group, pins, cache, layer}.run(
           placed_task(network, schedule, layer, index), group, remarks);

@@ -11,10 +11,10 @@ struct AlikeGroups {
   double score = 0;
 };
 
-class Excerpts {
+class Neighbourhoods {
  public:
   /// `reach` is how many groups before and after a group are simulated with it.
-  Excerpts(const Network& network, const Schedule& schedule, int reach)
+  Neighbourhoods(const Network& network, const Schedule& schedule, int reach)
       : network_(network), schedule_(schedule), reach_(reach) {}
 
   /// Sparse weights with values would have to be encoded for every trial.

@@ -1,4 +1,4 @@
-#include "anesim/compiler/search/excerpt.hpp"
+#include "anesim/compiler/search/neighbourhood.hpp"
 
 #include <map>
 
@@ -7,7 +7,7 @@
 
 namespace anesim::compiler {
 
-bool Excerpts::can_simulate(int index) const {
+bool Neighbourhoods::can_simulate(int index) const {
   return std::ranges::none_of(schedule_.groups[index].layers, [&](int layer) {
     const auto& weights = network_.graph[network_.layers[layer].node].weights;
     return network_.layers[layer].is_standalone() ||
@@ -15,7 +15,7 @@ bool Excerpts::can_simulate(int index) const {
   });
 }
 
-std::pair<int, int> Excerpts::around(int index) const {
+std::pair<int, int> Neighbourhoods::around(int index) const {
   const auto counts = [&](int other) {
     return other >= 0 && other < std::ssize(schedule_.groups) && can_simulate(other) &&
            !schedule_.groups[other].is_cascade();
@@ -27,8 +27,8 @@ std::pair<int, int> Excerpts::around(int index) const {
   return {first, last};
 }
 
-std::vector<AlikeGroups> Excerpts::find_alike(std::span<const int> chosen,
-                                              std::span<const double> scores) const {
+std::vector<AlikeGroups> Neighbourhoods::find_alike(std::span<const int> chosen,
+                                                    std::span<const double> scores) const {
   std::map<std::string, int> known;
   std::vector<int> kinds;
   for (int index = 0; index < std::ssize(schedule_.groups); ++index) {
