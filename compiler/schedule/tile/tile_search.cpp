@@ -204,7 +204,15 @@ class TileSearch {
   double score(const Point& point) {
     const auto [entry, is_new] = scores_.try_emplace(point, HUGE_VAL);
     if (is_new && fits(point))
-      entry->second = estimate(task_, staging_buffers_ > 1, target_).score();
+      entry->second = estimate(task_, costs_at(point), staging_buffers_ > 1, target_).score();
+    return entry->second;
+  }
+
+  /// The orders that never spill share them. `task_` must be tiled as `point` says.
+  TileCosts costs_at(const Point& point) {
+    if (!task_.outer_loops.empty()) return tile_costs(task_, target_);
+    const auto [entry, is_new] = costs_.try_emplace(point.index);
+    if (is_new) entry->second = tile_costs(task_, target_);
     return entry->second;
   }
 
@@ -326,6 +334,7 @@ class TileSearch {
   int64_t max_filters_ = 0;  ///< The most filters in a tile if weights are stationary, or else 0.
   Indices smallest_{};  ///< The smallest tile that is allowed, from which starting points grow.
   std::map<Point, double> scores_;
+  std::map<Indices, TileCosts> costs_;
 };
 
 struct TilingRanker::Search {
