@@ -110,14 +110,17 @@ void refine_tilings(const Network& network, const Pins& pins, const ScheduleTime
     const Tiling tiling = schedule.groups[alike.groups[0]].tiling;
     if (tiling == before) continue;
     schedule.groups[alike.groups[0]].tiling = before;
-    Schedule changed = schedule;
-    for (const int index : alike.groups) changed.groups[index].tiling = tiling;
+    const auto retile = [&](Schedule& changed) {
+      for (const int index : alike.groups) changed.groups[index].tiling = tiling;
+    };
     if (confirms) {
-      const double total = timer.score(changed).total;
+      Schedule trial = schedule;
+      retile(trial);
+      const double total = timer.score(trial).total;
       if (total >= least) continue;
       least = total;
     }
-    schedule = std::move(changed);
+    retile(schedule);
     for (const int index : alike.groups) {
       remarks.applied(
           "refined-tile", {network.name_of_layer(schedule.groups[index].layers[0])},
